@@ -1,0 +1,1 @@
+"""Samples, their ids, and the readers of files."""

@@ -1,0 +1,1 @@
+"""Labels, their scores and estimates, exports and plots."""

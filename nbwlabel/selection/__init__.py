@@ -1,0 +1,1 @@
+"""What to ask next, as a function of the data and the answers."""

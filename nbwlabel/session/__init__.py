@@ -1,0 +1,1 @@
+"""The headless session and the answer store: the only state."""

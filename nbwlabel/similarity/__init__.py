@@ -1,0 +1,1 @@
+"""How alike samples are: DTW, encoders, features and neighbours."""

@@ -1,0 +1,1 @@
+"""Simulated experts, ablations, baselines and the paper's tables."""
