@@ -1,0 +1,64 @@
+"""Heavy work as chunks through joblib: threads on a laptop, a cluster under ``parallel_config``."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+
+Chunk = TypeVar("Chunk")
+Output = TypeVar("Output")
+
+QUIET_SECONDS = 2.0
+"""Work that is over sooner than this shows no progress bar."""
+
+_inside_chunk: ContextVar[bool] = ContextVar("inside_chunk", default=False)
+
+
+def map_chunks(
+    function: Callable[[Chunk], Output], chunks: Iterable[Chunk], *, description: str | None
+) -> Iterator[Output]:
+    """Apply ``function`` to each chunk in parallel, and yield the outputs in order.
+
+    Parameters
+    ----------
+    function
+        It should release the GIL and take about a second at most, as Ctrl-C lets started chunks end.
+        On a cluster it is pickled with each chunk, so it must return its work rather than store it.
+    chunks
+        Read as workers come free, so a generator keeps few in memory. Outputs wait until they are taken.
+    description
+        The label of the progress bar, or None where the caller has a bar of its own.
+    """
+    total = len(chunks) if hasattr(chunks, "__len__") else None
+    if total == 1 or _inside_chunk.get():
+        yield from map(function, chunks)
+        return
+    _, n_jobs = get_active_backend()
+    parallel = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator", batch_size=1)
+    # joblib scatters a task's arguments over a Dask cluster, where they would die with their worker.
+    # Bound into the task itself, they stay with the scheduler, which can run it again elsewhere.
+    outputs = parallel(delayed(partial(_run, function, chunk))() for chunk in chunks)
+    with progress(description, total) as bar:
+        for output in outputs:
+            bar.update()
+            yield output
+
+
+def progress(description: str | None, total: int | None) -> Any:
+    """A tqdm bar that appears only once the work proves slow, and never from inside a chunk."""
+    # The text bar also suits notebooks: a widget bar would leave its state in the saved file.
+    from tqdm import tqdm
+
+    hidden = description is None or _inside_chunk.get()
+    return tqdm(desc=description, total=total, delay=QUIET_SECONDS, leave=False, disable=hidden)
+
+
+def _run(function: Callable[[Chunk], Output], chunk: Chunk) -> Output:
+    token = _inside_chunk.set(True)
+    try:
+        return function(chunk)
+    finally:
+        _inside_chunk.reset(token)
