@@ -1,0 +1,75 @@
+"""Recognising, checking and decoding image files."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from PIL import Image, UnidentifiedImageError
+
+from nbwlabel.data.pixels import check_pixel_count, to_rgb
+from nbwlabel.errors import InputError
+
+SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"),
+    *(".heic", ".heif", ".avif", ".jp2", ".pgm", ".ppm", ".dcm", ".dicom"),
+}
+# Pillow goes by content and knows more formats, some of which run other programs.
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000", "PPM")
+# A phone's MPO file is one photo, followed by previews or depth maps.
+_JPEGS = ("JPEG", "MPO")
+
+
+def is_image(file: Path) -> bool:
+    return file.suffix.lower() in SUFFIXES
+
+
+def check_image(file: Path) -> None:
+    """Raise unless the file holds one whole picture. JPEG and PNG can show that without being decoded."""
+    with _open(file) as image:
+        if image.format == "PNG":
+            image.verify()
+        elif image.format not in _JPEGS or not _ends_as_jpeg(file):
+            image.draft(None, (1, 1))
+            to_rgb(image)
+
+
+def load_image(file: Path, size: int | None = None) -> Image.Image:
+    """The picture as upright RGB. Given ``size``, a JPEG is decoded at the least scale that covers it."""
+    with _open(file) as image:
+        if size and image.format in _JPEGS:
+            image.draft(None, (size, size))
+        return to_rgb(image)
+
+
+def check_one_picture(image: Image.Image) -> None:
+    check_pixel_count(*image.size)
+    if image.format not in _JPEGS and (frames := getattr(image, "n_frames", 1)) > 1:
+        raise InputError(f"The file is multi-frame ({frames} frames). Save the frames to label as images.")
+
+
+def _open(file: Path) -> Image.Image:
+    try:
+        image = Image.open(file, formats=_available_formats())
+    except UnidentifiedImageError:
+        raise InputError("The file is damaged, or not an image in a format that can be read.") from None
+    try:
+        check_one_picture(image)
+    except Exception:
+        image.close()
+        raise
+    return image
+
+
+@cache
+def _available_formats() -> list[str]:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+    Image.init()
+    return [name for name in _FORMATS if name in Image.OPEN]
+
+
+def _ends_as_jpeg(file: Path) -> bool:
+    with file.open("rb") as stream:
+        stream.seek(-2, os.SEEK_END)
+        return stream.read() == b"\xff\xd9"

@@ -1,0 +1,237 @@
+"""What time series, images and texts have in common."""
+
+import copy
+import operator
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from nbwlabel.data.alignment import Positions, Roster, check_ids, shown
+from nbwlabel.errors import InputError
+
+MAX_SAMPLES = 10_000_000
+
+T = TypeVar("T")
+
+
+class SkippedWarning(UserWarning):
+    """Some samples could not be read; ``data.skipped`` says which and why."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Holds the place of a sample that could not be read, so that the others stay aligned."""
+
+    reason: str
+
+
+class Samples(ABC):
+    """An immutable pool of samples, with what is known about each.
+
+    Attributes
+    ----------
+    metadata : DataFrame
+        By id. It is never used as signal.
+    features : ndarray of shape (n, dimensions), or None
+        The user's own embeddings.
+    groups : Series or None
+        The patient of each sample, by id.
+    skipped : DataFrame
+        The ``id`` of each sample that could not be read, and the ``reason``.
+    """
+
+    def __init__(
+        self,
+        count: int,
+        unreadable: Mapping[int, str],
+        *,
+        ids: Any,
+        metadata: Any,
+        features: Any,
+        groups: Any,
+    ) -> None:
+        check_sample_count(count)
+        input_ids = check_ids(ids, count)
+        self.skipped = _report_skipped(input_ids, unreadable)
+        rows = np.delete(np.arange(count), list(unreadable))
+        self._roster = Roster(input_ids[rows] if unreadable else input_ids, input_ids, rows)
+        self._memo: dict[Hashable, Any] = {}
+        self.metadata = self._check_metadata(metadata)
+        self.features = None if features is None else self._check_features(features)
+        self.groups = None if groups is None else self._check_groups(groups)
+
+    @property
+    def ids(self) -> pd.Index:
+        """The id of each sample."""
+        return self._roster.ids
+
+    @property
+    def hashes(self) -> Sequence[str]:
+        """The content hash of each sample."""
+        return self.memo("hashes", lambda: [self.content_hash(position) for position in range(len(self))])
+
+    @abstractmethod
+    def content_hash(self, position: int) -> str:
+        """The SHA-256 of one sample. Answer files hold these, so their definition can never change."""
+
+    @abstractmethod
+    def __getitem__(self, position: int) -> Any: ...
+
+    @abstractmethod
+    def _contents(self) -> str:
+        """What the repr says: counts and column names, never ids or values."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[position] for position in range(len(self)))
+
+    def __repr__(self) -> str:
+        groups = "" if self.groups is None else f"; {self.groups.nunique():,} groups"
+        skipped = f"; {len(self.skipped):,} skipped" if len(self.skipped) else ""
+        return f"<{type(self).__name__}: {self._contents()}{groups}{skipped}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_memo": {}}
+
+    def take(self, positions: ArrayLike) -> Self:
+        """The samples at these positions, or where this mask is true. They keep their ids."""
+        chosen = np.asarray(positions)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "biu"):
+            raise InputError("take needs a list of positions or a mask. data.position(id) finds a position.")
+        rows = np.arange(len(self))[chosen] if chosen.size else np.empty(0, np.intp)
+        check_sample_count(len(rows))
+        part = copy.copy(self)
+        part._roster = self._roster.take(rows)
+        part.metadata = self.metadata.iloc[rows]
+        part.features = None if self.features is None else self.features[rows]
+        part.groups = None if self.groups is None else self.groups.iloc[rows]
+        return part
+
+    def position(self, id: Hashable) -> int:
+        """Where the sample with this id stands."""
+        position = self.ids.get_indexer([id])[0] if isinstance(id, Hashable) else -1
+        if position < 0:
+            raise InputError(f"No sample has the id {shown(id)}. Ids look like {shown(self.ids[0])}.")
+        return int(position)
+
+    def align(self, values: Any, name: str = "truth") -> pd.Series:
+        """One value for each sample, by id, and missing where none was given.
+
+        Parameters
+        ----------
+        values : sequence, Series or dict
+            In the data's order, or the input's (which counts skipped samples); or by id, possibly partial.
+        name : str
+            What error messages call them.
+        """
+        if isinstance(values, pd.DataFrame):
+            raise InputError(f"{name} must be one column, not a table of {values.shape[1]}. Pick the column.")
+        return self._roster.align(values, name)
+
+    def memo(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Build something derived from these samples once, and share it from then on."""
+        if key not in self._memo:
+            self._memo.setdefault(key, build())
+        return self._memo[key]
+
+    @property
+    def _rows(self) -> Positions:
+        """Where each sample stood in the input. Subclasses store the whole input, so ``take`` copies none."""
+        return self._roster.input_rows
+
+    def _row(self, position: int) -> int:
+        return int(self._rows[operator.index(position)])
+
+    def _check_metadata(self, metadata: Any) -> pd.DataFrame:
+        if metadata is None:
+            return pd.DataFrame(index=self.ids)
+        if isinstance(metadata, Mapping):
+            columns = {name: self.align(column, f"metadata {name!r}") for name, column in metadata.items()}
+            return pd.DataFrame(columns, index=self.ids)
+        if isinstance(metadata, pd.DataFrame | pd.Series):
+            return self._roster.align(pd.DataFrame(metadata), "metadata")
+        raise InputError(f"metadata must be a DataFrame or a dict of columns, not {type(metadata).__name__}.")
+
+    def _check_features(self, features: Any) -> NDArray[np.floating]:
+        if isinstance(features, pd.DataFrame):
+            features = self._roster.align(features, "features")
+        array = as_numbers(features, "features")
+        if array.ndim != 2 or not array.shape[1]:
+            raise InputError(f"features must have the shape (samples, dimensions), not {array.shape}.")
+        array = array[self._roster.rows(len(array), "features")]
+        array = array if array.dtype in (np.float32, np.float64) else array.astype(float)
+        finite = np.isfinite(array).all(axis=1)
+        if not finite.all():
+            raise InputError(f"features has NaN or infinity in {self._name(finite.argmin())}. Give numbers.")
+        return frozen(array)
+
+    def _check_groups(self, groups: Any) -> pd.Series:
+        if isinstance(groups, str):
+            if groups not in self.metadata:
+                raise InputError(f"groups={groups!r} is none of the metadata columns {list(self.metadata)}.")
+            groups = self.metadata[groups]
+        aligned = self.align(groups, "groups").rename("group")
+        if aligned.hasnans:
+            raise InputError(
+                f"groups is missing for {self._name(aligned.isna().argmax())}. Give each a group."
+            )
+        return aligned
+
+    def _name(self, position: Any) -> str:
+        """How an error message points to a sample."""
+        return f"row {self._row(position)} (id {shown(self.ids[position])})"
+
+
+def check_sample_count(count: int) -> None:
+    if not count:
+        raise InputError("The data is empty. Expected at least one sample.")
+    if count > MAX_SAMPLES:
+        raise InputError(f"Got {count:,} samples; the limit is {MAX_SAMPLES:,}. Label them in parts.")
+
+
+def unreadable_among(items: Iterable[object]) -> dict[int, str]:
+    return {row: item.reason for row, item in enumerate(items) if isinstance(item, Unreadable)}
+
+
+def as_numbers(values: Any, name: str) -> NDArray[Any]:
+    """An array of real numbers, not copied if it is one already. None and masked values become NaN."""
+    if isinstance(values, np.ma.MaskedArray):
+        values = values.astype(float).filled(np.nan)
+    try:
+        array = values if isinstance(values, np.memmap) else np.asarray(values)
+        if array.dtype.kind == "O":
+            array = np.where(pd.isna(array), np.nan, array).astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be real numbers, not {array.dtype.type.__name__}. Convert them first.")
+    return array
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only array that the caller's later edits don't reach. A memory map stays on disk."""
+    array = array.view(np.ndarray) if isinstance(array, np.memmap) else array.copy()
+    array.flags.writeable = False
+    return array
+
+
+def _report_skipped(ids: pd.Index, unreadable: Mapping[int, str]) -> pd.DataFrame:
+    skipped = pd.DataFrame(
+        {"id": ids[list(unreadable)], "reason": pd.array(list(unreadable.values()), "str")}
+    )
+    if len(skipped) == len(ids):
+        raise InputError(
+            f"None of the {len(ids):,} samples could be read. {shown(skipped.id[0])}: {skipped.reason[0]}"
+        )
+    if unreadable:
+        message = f"Skipped {len(skipped):,} of {len(ids):,} samples. data.skipped says which and why."
+        warnings.warn(message, SkippedWarning, stacklevel=4)
+    return skipped

@@ -1,0 +1,66 @@
+"""Reports and other free text."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from nbwlabel.data.alignment import shown
+from nbwlabel.data.samples import Samples, Unreadable, unreadable_among
+from nbwlabel.errors import InputError
+
+
+class Texts(Samples):
+    """A pool of reports. ``data[i]`` is a string.
+
+    Parameters
+    ----------
+    values : sequence of str, Series or DataFrame
+        A missing or blank text is listed in ``.skipped``. A table is understood as `read` understands a file.
+    ids, metadata, features, groups : optional
+        As for `TimeSeries`.
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        *,
+        ids: Any = None,
+        metadata: Any = None,
+        features: ArrayLike | None = None,
+        groups: Any = None,
+    ) -> None:
+        if isinstance(values, Mapping | set) or not pd.api.types.is_list_like(values):
+            raise InputError(
+                f"Expected a list of strings, not {type(values).__name__}. For files, use nbwlabel.read(path)."
+            )
+        if ids is None and isinstance(values, pd.Series):
+            ids = values.index
+        self._texts: list[Any] = [_check_text(text, row) for row, text in enumerate(values)]
+        unreadable = unreadable_among(self._texts)
+        super().__init__(
+            len(self._texts), unreadable, ids=ids, metadata=metadata, features=features, groups=groups
+        )
+
+    def __getitem__(self, position: int) -> str:
+        return self._texts[self._row(position)]
+
+    def content_hash(self, position: int) -> str:
+        """Of ``text:`` and the text in UTF-8, with Windows line endings made Unix ones."""
+        text = self[position].replace("\r\n", "\n")
+        return hashlib.sha256(b"text:" + text.encode(errors="surrogatepass")).hexdigest()
+
+    def _contents(self) -> str:
+        return f"{len(self):,} texts"
+
+
+def _check_text(text: Any, row: int) -> str | Unreadable:
+    if isinstance(text, Unreadable):
+        return text
+    if isinstance(text, str) and text.strip():
+        return str(text)
+    if isinstance(text, str) or pd.isna(text) is True:
+        return Unreadable("The text is empty.")
+    raise InputError(f"Row {row} holds {shown(text)}; expected a string.")
