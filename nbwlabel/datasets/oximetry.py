@@ -1,14 +1,11 @@
-"""Data to try things on, with its labels. Nothing is downloaded."""
+"""Simulated pulse oximeter alarms."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nbwlabel.data.images import Images
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.errors import InputError, check_count
-
-__all__ = ["alarms", "digits"]
 
 _LENGTH = 140
 _ALARM_LIMIT = 90
@@ -46,26 +43,6 @@ def alarms(n: int = 3265, random_state: int = 0) -> tuple[TimeSeries, pd.Series]
     groups = [f"patient {patient + 1:03}" for patient in patients]
     data = TimeSeries(np.array(traces), groups=groups, rate=1, channels="SpO2", units="%", events=events)
     return data, pd.Series(np.where(keep, "keep", "suppress"), index=data.ids, name="label")
-
-
-def digits(n: int | None = None) -> tuple[Images, pd.Series]:
-    """The first ``n`` of scikit-learn's 1,797 handwritten digits, of 8 x 8 pixels.
-
-    They are E. Alpaydin and C. Kaynak's, from the UCI Machine Learning Repository.
-
-    Returns
-    -------
-    data : Images
-    truth : Series
-        The digit, 0 to 9, by id.
-    """
-    from sklearn.datasets import load_digits
-
-    source = load_digits()
-    if n is not None and check_count("n", n) > len(source.target):
-        raise InputError(f"n is {n:,}, but there are only {len(source.target):,} digits.")
-    data = Images((255 - source.images[:n] * (255 / 16)).round().astype(np.uint8))
-    return data, pd.Series(source.target[:n], index=data.ids, name="label")
 
 
 def _alarm(rng: np.random.Generator, baseline: float, keep: bool) -> tuple[Trace, tuple[int, int]]:
