@@ -1,6 +1,6 @@
 """Heavy work as chunks through joblib: threads on a laptop, a cluster under ``parallel_config``."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
@@ -18,7 +18,11 @@ _inside_chunk: ContextVar[bool] = ContextVar("inside_chunk", default=False)
 
 
 def map_chunks(
-    function: Callable[[Chunk], Output], chunks: Iterable[Chunk], *, description: str | None
+    function: Callable[[Chunk], Output],
+    chunks: Iterable[Chunk],
+    *,
+    description: str | None,
+    total: int | None = None,
 ) -> Iterator[Output]:
     """Apply ``function`` to each chunk in parallel, and yield the outputs in order.
 
@@ -31,8 +35,10 @@ def map_chunks(
         Read as workers come free, so a generator keeps few in memory. Outputs wait until they are taken.
     description
         The label of the progress bar, or None where the caller has a bar of its own.
+    total
+        How many chunks a generator will give.
     """
-    total = len(chunks) if hasattr(chunks, "__len__") else None
+    total = len(chunks) if isinstance(chunks, Sized) else total
     if total == 1 or _inside_chunk.get():
         yield from map(function, chunks)
         return
