@@ -190,6 +190,15 @@ class Samples(ABC):
         return f"row {self._row(position)} (id {shown(self.ids[position])})"
 
 
+def check_samples(data: object) -> Samples:
+    if not isinstance(data, Samples):
+        raise InputError(
+            f"Expected TimeSeries, Images or Texts, got {type(data).__name__}. "
+            "Wrap it, as in nbw.TimeSeries(array) or nbw.read(path)."
+        )
+    return data
+
+
 def check_sample_count(count: int) -> None:
     if not count:
         raise InputError("The data is empty. Expected at least one sample.")

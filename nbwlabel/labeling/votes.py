@@ -44,9 +44,12 @@ def winners(
     return codes
 
 
-def snorkel_probabilities(votes: Codes, n_classes: int, *, random_state: int = 0) -> NDArray[np.float64]:
+def snorkel_probabilities(
+    votes: Codes, n_classes: int, *, random_state: int = 0, apply_to: Codes | None = None
+) -> NDArray[np.float64]:
     """Class probabilities from Snorkel's ``LabelModel``; NaN where all abstain.
 
+    The model is fitted on ``votes``, and labels those or the same voters' votes in ``apply_to``.
     They rank classes well but are not calibrated, because the model takes its voters to be independent.
     """
     if votes.shape[1] < SNORKEL_MIN_VOTERS:
@@ -54,37 +57,37 @@ def snorkel_probabilities(votes: Codes, n_classes: int, *, random_state: int = 0
             f"Snorkel needs at least {SNORKEL_MIN_VOTERS} seeds or rules, got {votes.shape[1]}. "
             "Add some, or use method='majority'."
         )
-    shares = vote_shares(votes, n_classes)
-    voted = (votes != ABSTAIN).any(axis=1)
-    if not voted.any():
-        return shares
+    apply_to = votes if apply_to is None else apply_to
+    if (votes == ABSTAIN).all():
+        return np.full((len(apply_to), n_classes), np.nan)
     # Snorkel's default prior is uniform, which ruins imbalanced data, and it refuses a zero.
-    balance = shares[voted].sum(axis=0) + 1
-    votes = _without_copies(votes)
+    balance = np.nansum(vote_shares(votes, n_classes), axis=0) + 1
+    voters = _distinct_voters(votes)
 
     from snorkel.labeling.model import LabelModel
 
     with _isolated_training():
         model = LabelModel(cardinality=n_classes, verbose=False)
         model.fit(
-            votes,
+            votes[:, voters],
             class_balance=balance / balance.sum(),
-            lr=min(0.01, 0.1 / votes.shape[1]),  # the default diverges with many correlated voters
+            lr=min(0.01, 0.1 / len(voters)),  # the default diverges with many correlated voters
             seed=random_state % 2**32,
             progress_bar=False,
         )
-    return np.where(voted[:, None], model.predict_proba(votes), np.nan)
+    voted = (apply_to != ABSTAIN).any(axis=1, keepdims=True)
+    return np.where(voted, model.predict_proba(apply_to[:, voters]), np.nan)
 
 
-def _without_copies(votes: Codes) -> Codes:
-    """Drop voters that all but repeat an earlier one: Snorkel would take their agreement for accuracy."""
+def _distinct_voters(votes: Codes) -> list[int]:
+    """Leave out voters that all but repeat an earlier one: Snorkel would take their agreement for accuracy."""
     kept = list(range(votes.shape[1]))
     for voter in reversed(range(1, votes.shape[1])):
         earlier, own = votes[:, :voter], votes[:, [voter]]
         cast = ((earlier != ABSTAIN) | (own != ABSTAIN)).sum(axis=0)
         if len(kept) > SNORKEL_MIN_VOTERS and ((earlier != own).sum(axis=0) <= _COPY_TOLERANCE * cast).any():
             kept.remove(voter)
-    return votes[:, kept]
+    return kept
 
 
 @contextmanager

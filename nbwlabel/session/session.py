@@ -1,0 +1,267 @@
+"""The headless session: everything that `LabelSession` does but draw."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from nbwlabel.data.samples import Samples, check_samples
+from nbwlabel.errors import InputError, check_count
+from nbwlabel.labeling.classes import ABSTAIN, Codes, Label, decode, encode
+from nbwlabel.results import estimates, metrics
+from nbwlabel.results.export import PathLike
+from nbwlabel.results.result import Result
+from nbwlabel.selection.audit import draw
+from nbwlabel.selection.memories import Memories, MemoryPlan
+from nbwlabel.selection.strategy import Strategy
+from nbwlabel.session import evidence
+from nbwlabel.session.interview import Interview, synced
+from nbwlabel.session.labeler import Labeler
+from nbwlabel.session.matching import pool_hash
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Session(Interview):
+    """Labels from an interview's answers, and the evidence of how good they are."""
+
+    def __init__(
+        self,
+        data: Samples,
+        classes: Sequence[Label],
+        *,
+        budget: int | None = None,
+        strategy: Strategy | None = None,
+        path: PathLike = "nbwlabel.sqlite",
+        task: str = "default",
+        annotator: str = "expert",
+        truth: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(
+            data,
+            classes,
+            budget=budget,
+            strategy=strategy,
+            path=path,
+            task=task,
+            annotator=annotator,
+            random_state=random_state,
+        )
+        self._truth = None if truth is None else self._encode_truth(data.align(truth))
+        self._labeler: Labeler | None = None
+        self._results: dict[tuple[int, str], Result] = {}
+        self.pending()  # the long wait belongs in the cell, where it shows progress and can be interrupted
+
+    # Labels
+
+    @property
+    @synced
+    def labeler(self) -> Labeler:
+        plan, classes = self.plan, self._ledger.classes
+        if self._labeler is None or self._labeler.plan is not plan or self._labeler.classes != classes:
+            self._labeler = Labeler(self.data, classes, self.strategy, plan, self.random_state)
+        return self._labeler
+
+    @synced
+    def result(self, method: str | None = None) -> Result:
+        """Labels for every sample that the answers so far speak for.
+
+        Parameters
+        ----------
+        method : {"model", "majority", "snorkel"}, optional
+            By default ``"model"`` for `Adaptive` and ``"majority"`` for `Memories`, which is open to all three.
+        """
+        key = revision, method = self._ledger.revision, method or self.strategy.method
+        if key not in self._results:
+            current = {old: result for old, result in self._results.items() if old[0] == revision}
+            self._results = current | {key: self._label(method, None)}
+        return self._results[key]
+
+    @synced
+    def predict(self, new_data: Samples, method: str | None = None) -> Result:
+        """Label new samples with no new questions. Those unlike anything seen get low confidence."""
+        if type(check_samples(new_data)) is not type(self.data):
+            raise InputError(
+                f"This session labels {type(self.data).__name__}, not {type(new_data).__name__}."
+            )
+        return self._label(method or self.strategy.method, new_data)
+
+    @synced
+    def second_look(self) -> pd.DataFrame:
+        """The answers that disagree with their surroundings, worst first: id, label and suggested label."""
+        labels, classes = self._answers().labels, self._ledger.classes
+        suspects = self.labeler.learner.suspects(labels) if labels else []
+        rows = [(self._ids([p])[0], classes[labels[p]], classes[code]) for p, code in suspects]
+        return pd.DataFrame(rows, columns=["id", "label", "suggested"])
+
+    # Against known labels
+
+    @property
+    @synced
+    def truth(self) -> pd.Series | None:
+        """The known labels, if given. They only score: no question or label depends on them."""
+        return None if self._truth is None else decode(self._truth, self._ledger.classes, self.data.ids)
+
+    @synced
+    def scores(self, positive: Label | None = None, methods: Sequence[str] | None = None) -> pd.DataFrame:
+        """`Result.score` against ``truth``, with a row for each seed and each method."""
+        if self._truth is None:
+            raise InputError(
+                "scores needs LabelSession(..., truth=known). Without it, use audit and estimate."
+            )
+        codes = {method: self.result(method).codes for method in methods or self.labeler.methods}
+        if isinstance(self.strategy, Memories):
+            votes = self.labeler.spread(self._answers(), "majority").votes
+            codes = {f"seed {seed}": column for seed, column in enumerate(np.transpose(votes), 1)} | codes
+        rows = [metrics.score(self._truth, each, self._ledger.classes, positive) for each in codes.values()]
+        return pd.DataFrame(rows, index=list(codes))
+
+    # The audit
+
+    @property
+    @synced
+    def audit_ids(self) -> list[Hashable]:
+        """The ids in the audit. Their labels must not be shown to the expert, who answers them blind."""
+        return self._ids(self._audited)
+
+    @synced
+    def audit(self, n: int, label: Label | None = None) -> list[Hashable]:
+        """Queue ``n`` more samples, drawn at random from those not asked, and return their ids.
+
+        With ``label`` they are drawn from the samples that now have that label, for its precision alone.
+        """
+        n, label, audited = check_count("n", n), self._name(label), self._audited
+        taken = self._ledger.standing.answered.difference(audited).union(*self._round_positions())
+        drawn = [each.positions for each in self._ledger.draws if label is not None or each.label is None]
+        is_open = np.ones(len(self.data), dtype=bool)
+        is_open[list(chain(taken, *drawn))] = False
+        if label is not None:
+            is_open &= self.result().codes == self._ledger.code(label)
+        rng = np.random.default_rng([self.random_state, len(self._ledger.draws), *b"audit"])
+        positions = draw(np.flatnonzero(is_open), n, free=audited, rng=rng)
+        population = len(self.data) - len(self._answers().labels)
+        with self._ledger.writing():
+            self._add("audit", positions, label=label, population=population, pool=pool_hash(self.data))
+        return self._ids(position for position in positions if position not in audited)
+
+    @synced
+    def estimate(self, method: str | None = None) -> pd.DataFrame:
+        """What the audit says of the labels, with exact 95% intervals.
+
+        Returns
+        -------
+        DataFrame
+            Columns ``estimate``, ``low``, ``high`` and ``samples``. The row ``accuracy`` is for the whole pool;
+            then come the precision and recall of the spread labels, class by class.
+        """
+        answers = self._answers()
+        codes = self.labeler.spread(answers, method or self.strategy.method).codes
+        return estimates.estimate_table(self._audit(), codes, len(answers.labels), self._ledger.classes)
+
+    @synced
+    def progress(self, method: str | None = None) -> pd.DataFrame:
+        """As answers came in: the share of labels that changed and, after an audit, the audited accuracy."""
+        audit = evidence.audit_of(self._ledger, len(self.data))
+        return evidence.progress(self.labeler, self._answers(), method or self.strategy.method, audit)
+
+    def plot_progress(self, method: str | None = None) -> "Figure":
+        """Draw `progress`. When both lines have levelled off, more answers will add little."""
+        from nbwlabel.results.plots import progress_plot
+
+        return progress_plot(self.progress(method))
+
+    @synced
+    def audited_ablation(self) -> pd.DataFrame:
+        """The paper's ablation, scored on the audit, at each threshold whose memories all have answers."""
+        if not isinstance(self.strategy, Memories):
+            raise InputError("The ablation over thresholds needs strategy=nbw.Memories(). See progress().")
+        labelers = []
+        for threshold in sorted(self._ledger.thresholds, reverse=True):
+            with suppress(InputError):  # it was used with other settings
+                plan = replace(self.strategy, threshold=threshold).plan(
+                    self.data, self._declared, budget=None, random_state=self.random_state
+                )
+                labelers.append(replace(self.labeler, plan=plan))
+        return evidence.ablation(labelers, self._answers(), self._audit())
+
+    # A second reader
+
+    @property
+    @synced
+    def blind(self) -> bool:
+        """Whether a pending sample has another reader's answer, which results would give away."""
+        return not self._ledger.standing.answered.isdisjoint(self._pending_positions())
+
+    @synced
+    def agreement(self) -> pd.DataFrame:
+        """For each pair of readers: their shared samples, agreement, and Cohen's kappa with a 95% interval."""
+        rows = []
+        for (first, ones), (second, others) in combinations(self._ledger.standing.by_reader.items(), 2):
+            pairs = [(ones[p].code, others[p].code) for p in ones if p in others]
+            if judged := [pair for pair in pairs if ABSTAIN not in pair]:
+                agreed = estimates.reader_agreement(*np.transpose(judged), len(self._ledger.classes))
+                rows.append({"first": first, "second": second} | agreed)
+        return pd.DataFrame(rows, columns=["first", "second", "samples", "agreement", "kappa", "low", "high"])
+
+    @synced
+    def disagreements(self) -> pd.DataFrame:
+        """Each reader's label for the samples in dispute, by id. They have no label until settled."""
+        standing, names = self._ledger.standing, [*self._ledger.classes, None]
+        columns = {
+            reader: [names[records[p].code] if p in records else None for p in standing.disputed]
+            for reader, records in standing.by_reader.items()
+        }
+        return pd.DataFrame(columns, index=self.data.ids[standing.disputed], dtype=object)
+
+    @synced
+    def settle(self, id: Hashable, label: Label) -> None:
+        """Give the final label of a sample in dispute. The readers' own answers stay, for `agreement`."""
+        with self._ledger.writing():
+            position = self.data.position(id)
+            if position not in self._ledger.standing.disputed:
+                raise InputError("That sample is not in dispute. Use answer(id, label) to change its label.")
+            name = self._ledger.classes[self._ledger.code(label)]
+            self._add("answer", [position], role="settlement", label=name)
+
+    @synced
+    def report(self, path: PathLike) -> None:
+        """Write a methods summary as one HTML page. It holds no sample, id or note."""
+        from nbwlabel.session.report import write_report
+
+        write_report(self, self._ledger.records, path)
+
+    @synced
+    def __repr__(self) -> str:
+        parts = [
+            f"{len(self.data):,} samples",
+            f"{len(self._mine):,} answers"
+            + (f" ({self.resumed:,} found in the file)" if self.resumed else ""),
+            f"{len(self._pending_positions()):,} pending",
+            f"{self.budget:,} questions in all",
+        ]
+        if isinstance(plan := self.plan, MemoryPlan):
+            parts.append(f"from {plan.total:,} memories at threshold {plan.threshold:.4g}")
+        if self._mine and (missing := self.missing_classes):
+            parts.append(f"no answer yet for {missing}")
+        return f"<{type(self).__name__}: {', '.join(parts)}>"
+
+    def _label(self, method: str, new_data: Samples | None) -> Result:
+        standing = self._ledger.standing
+        return self.labeler.result(self._answers(), method, standing.labels, standing.disputed, new_data)
+
+    def _audit(self) -> estimates.Audit:
+        if (audit := evidence.audit_of(self._ledger, len(self.data))) is None:
+            raise InputError(
+                "No audit sample has an answer yet. Call audit(50), then answer what is pending."
+            )
+        return audit
+
+    def _encode_truth(self, truth: pd.Series) -> Codes:
+        renamed = {name: self._name(name) for name in self._declared}
+        return encode(truth.astype(object).map(lambda name: renamed.get(name, name)), self._ledger.classes)
