@@ -1,0 +1,179 @@
+"""Each kind of data described from several angles, as tables with a row per sample."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbwlabel.data.images import Images
+from nbwlabel.data.samples import Samples
+from nbwlabel.data.series import TimeSeries
+from nbwlabel.errors import InputError
+from nbwlabel.similarity.embedding import Encoder, embed
+from nbwlabel.similarity.quantiles import interval_quantiles, rank_steps, ranks
+from nbwlabel.similarity.rocket import Rocket
+
+Floats = NDArray[np.float32]
+Rows = NDArray[Any]
+
+_FAR = 1e6
+_MOST_TERMS = 20_000
+
+
+class Angle(NamedTuple):
+    """One description of the samples, and how to read it."""
+
+    table: Any
+    """A dense or sparse array with a row per sample."""
+    standardise: bool = False
+    """Whether its columns have unrelated scales."""
+    whiten: float = 0.5
+    """How far its principal directions are evened out, from 0 (not at all) to 1 (fully)."""
+    share: float = 1.0
+    """How much it counts in deciding which samples are neighbours."""
+
+
+Describe = Callable[[Rows], list[Angle]]
+
+
+class Source(Protocol):
+    """A way to describe one kind of data."""
+
+    def rows(self, data: Any) -> Rows:
+        """The raw input, with a sample along its first axis."""
+
+    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+        """A function, suited to these rows, that describes any rows and can be sent to a cluster."""
+
+
+def source_for(data: Samples, encoders: Sequence[Encoder]) -> Source:
+    """The user's own features if there are any, or else what suits the kind of data."""
+    if data.features is not None:
+        return OwnFeatures(data.features.shape[1])
+    if isinstance(data, TimeSeries):
+        return Signals(len(data.channels))
+    return Embeddings(tuple(encoders)) if isinstance(data, Images) else Words()
+
+
+@dataclass(frozen=True)
+class OwnFeatures:
+    """The user's embeddings, both as they are and with each column standardised."""
+
+    width: int
+
+    def rows(self, data: Samples) -> Rows:
+        if data.features is None or data.features.shape[1] != self.width:
+            found = "none" if data.features is None else data.features.shape[1]
+            raise InputError(
+                f"The session's data has {self.width} features, and the new data has {found}. "
+                "Give it features= from the same model."
+            )
+        return data.features
+
+    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+        centre = rows.mean(axis=0, dtype=float)
+        spreads = (rows - centre).std(axis=0)
+
+        def describe(rows: Rows) -> list[Angle]:
+            given, even = _scaled(rows, centre, spreads.max()), _scaled(rows, centre, spreads)
+            return [Angle(given, whiten=0.25), Angle(even, whiten=0.25)]
+
+        return describe
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """What pretrained encoders see in images."""
+
+    encoders: tuple[Encoder, ...]
+
+    def rows(self, data: Images) -> Rows:
+        vectors = embed(data, self.encoders)
+        rows = np.empty(len(data), [("", np.float32, each.shape[1:]) for each in vectors])
+        for name, each in zip(rows.dtype.names or (), vectors, strict=True):
+            rows[name] = each
+        return rows
+
+    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+        return lambda rows: [Angle(rows[name]) for name in rows.dtype.names or ()]
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words and phrases of texts, weighted by how rare they are."""
+
+    def rows(self, data: Samples) -> Rows:
+        return np.array(list(data), dtype=object)
+
+    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+        from sklearn.feature_extraction.text import TfidfVectorizer
+
+        vectorisers = [
+            TfidfVectorizer(
+                token_pattern=r"\w+|\S",
+                ngram_range=span,
+                sublinear_tf=True,
+                max_features=_MOST_TERMS,
+                dtype=np.float32,
+            ).fit(rows)
+            for span in [(1, 1), (1, 3)]
+        ]
+        return lambda rows: [Angle(each.transform(rows), whiten=0) for each in vectorisers]
+
+
+@dataclass(frozen=True)
+class Signals:
+    """Series by the patterns in them, by their values in each stretch of time, and by absolute level."""
+
+    channels: int
+
+    def rows(self, data: TimeSeries) -> Rows:
+        if len(data.channels) != self.channels:
+            raise InputError(
+                f"The session's series have {self.channels} channels, and the new ones have "
+                f"{len(data.channels)}. Give the same channels in the same order."
+            )
+        return data.bridged()
+
+    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+        centre, spread = np.transpose([_centre_and_spread(channel) for channel in np.moveaxis(rows, 2, 0)])
+
+        def prepare(rows: Rows) -> tuple[Floats, NDArray[np.intp]]:
+            lengths = np.isfinite(rows[:, :, 0]).sum(axis=1)
+            return _scaled(rows[:, : lengths.max()], centre, spread).transpose(0, 2, 1).copy(), lengths
+
+        values, lengths = prepare(rows)
+        rocket, usual = Rocket.fit(values, lengths, rng), int(np.median(lengths))
+        steps = rank_steps(interval_quantiles(_stretched(values[:256], lengths[:256], usual)))
+
+        def describe(rows: Rows) -> list[Angle]:
+            values, lengths = prepare(rows)
+            even = _stretched(values, lengths, usual)
+            level = np.column_stack([even.min(axis=2), even.mean(axis=2), even.max(axis=2), np.log(lengths)])
+            return [
+                Angle(rocket(values, lengths), standardise=True),
+                Angle(ranks(interval_quantiles(even), steps), standardise=True, whiten=0.25),
+                Angle(level.astype(np.float32), whiten=0, share=0.05),
+            ]
+
+        return describe
+
+
+def _centre_and_spread(values: Rows) -> tuple[float, float]:
+    return np.nanmean(values, dtype=float), np.nanstd(values, dtype=float)
+
+
+def _scaled(values: Rows, centre: Any, spread: Any) -> Floats:
+    """Values in a range that float32 holds well, whatever their unit and offset."""
+    return ((values - centre) / np.where(spread > 0, spread, 1)).clip(-_FAR, _FAR).astype(np.float32)
+
+
+def _stretched(values: Floats, lengths: NDArray[np.intp], length: int) -> Floats:
+    """Each series drawn out or squeezed to one length."""
+    if (lengths == length).all():
+        return values
+    places = np.linspace(0, lengths - 1, length, axis=1)[:, None]
+    before, after = (np.take_along_axis(values, side(places).astype(int), 2) for side in (np.floor, np.ceil))
+    return before + (after - before) * (places % 1).astype(np.float32)

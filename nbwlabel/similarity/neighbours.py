@@ -1,0 +1,67 @@
+"""Nearest neighbours, and averaging over the graph that they form."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float32]
+
+NEIGHBOURS = 10
+SMOOTHING_STEPS = 5
+
+
+def squared_distances(points: Floats, others: Floats) -> Floats:
+    """From each point to each of the others."""
+    squares = points @ (-2 * others.T)
+    squares += np.square(points).sum(axis=1)[:, None]
+    squares += np.square(others).sum(axis=1)
+    return np.maximum(squares, 0, out=squares)
+
+
+def nearest(points: Floats, others: Floats, count: int) -> tuple[NDArray[np.intp], Floats]:
+    """For each point, the rows of its nearest others and their squared distances, nearest first."""
+    rows = np.zeros((len(points), min(count, len(others))), np.intp)
+    squares = np.full(rows.shape, np.inf, np.float32)
+    _keep_smallest(squared_distances(points, others), rows, squares)
+    return rows, squares
+
+
+def links(points: Floats, landmarks: Floats) -> sparse.csr_array:
+    """A row for each point, with weights on its nearest landmarks that fall with their distance."""
+    rows, squares = nearest(points, landmarks, NEIGHBOURS + 1)
+    weights = np.exp(-2 * squares / (squares[:, -1:] + 1e-4))
+    starts = np.arange(0, rows.size + 1, rows.shape[1])
+    return sparse.csr_array((weights.ravel(), rows.ravel(), starts), (len(points), len(landmarks)))
+
+
+def average(weights: sparse.csr_array, values: Floats) -> Floats:
+    return weights @ values / weights.sum(axis=1)[:, None]
+
+
+def smoothed(landmarks: Floats, graph: sparse.csr_array) -> Floats:
+    """The landmarks after each has moved, several times over, to the mean of those linked with it.
+
+    A cluster shrinks towards a point while the gaps between clusters stay.
+    """
+    graph = graph + graph.T
+    # Hubs, which are near to everything, would pull all clusters together.
+    graph = (graph * graph.sum(axis=0).clip(1e-6) ** -0.5).tocsr()
+    for _ in range(SMOOTHING_STEPS):
+        landmarks = average(graph, landmarks)
+    return landmarks
+
+
+@numba.njit(cache=True, nogil=True)
+def _keep_smallest(table: Floats, columns: NDArray[np.intp], smallest: Floats) -> None:
+    last = smallest.shape[1] - 1
+    for row in range(len(table)):
+        for column in range(table.shape[1]):
+            value = table[row, column]
+            if value < smallest[row, last]:
+                place = last
+                while place and value < smallest[row, place - 1]:
+                    smallest[row, place] = smallest[row, place - 1]
+                    columns[row, place] = columns[row, place - 1]
+                    place -= 1
+                smallest[row, place], columns[row, place] = value, column
