@@ -55,7 +55,9 @@ def encode(labels: pd.Series, classes: Sequence[Label], *, name: str = "truth") 
 
 def decode(codes: Codes, classes: Sequence[Label], ids: pd.Index) -> pd.Series:
     """The user's own label for each code, missing where it abstains."""
-    return pd.Series(np.array([*classes, None], dtype=object)[codes], index=ids, name="label").infer_objects()
+    labels = pd.Series(np.array([*classes, None], dtype=object)[codes], ids, object, "label")
+    typed = labels.infer_objects()
+    return labels if typed.dtype.kind == "f" else typed  # a missing label must not turn integers into floats
 
 
 def _plain(name: object) -> Label:

@@ -24,7 +24,7 @@ def vote_shares(votes: Codes, n_classes: int) -> NDArray[np.float64]:
 
 
 def majority(votes: Codes, n_classes: int, distances: NDArray[np.floating] | None = None) -> Codes:
-    """The class with the most votes. A tie goes to the nearer voter, or abstains if there are no distances."""
+    """The class with the most votes. A tie goes to the nearer voter; with no distances it abstains."""
     return winners(vote_shares(votes, n_classes), votes, distances)
 
 
@@ -80,7 +80,7 @@ def snorkel_probabilities(
 
 
 def _distinct_voters(votes: Codes) -> list[int]:
-    """Leave out voters that all but repeat an earlier one: Snorkel would take their agreement for accuracy."""
+    """Leave out near copies of an earlier voter: Snorkel would take their agreement for accuracy."""
     kept = list(range(votes.shape[1]))
     for voter in reversed(range(1, votes.shape[1])):
         earlier, own = votes[:, :voter], votes[:, [voter]]

@@ -60,7 +60,7 @@ def _defuse(value: object) -> object:
 
 
 def _write_parquet(table: pd.DataFrame, file: IO[bytes]) -> None:
-    mixed = [name for name in table if table[name].dtype == object]
+    mixed = [name for name in table if pd.api.types.infer_dtype(table[name]).startswith("mixed")]
     table.astype(dict.fromkeys(mixed, "string")).to_parquet(file, index=False)
 
 

@@ -138,7 +138,7 @@ class Result:
 
     def save(self, path: PathLike, *, min_confidence: float = 0) -> None:
         """Write `to_frame` to a ``.csv``, ``.parquet`` or ``.xlsx`` file that only its owner can read."""
-        save_table(self.to_frame(min_confidence=min_confidence).convert_dtypes(convert_integer=False), path)
+        save_table(self.to_frame(min_confidence=min_confidence), path)
 
     def __repr__(self) -> str:
         counts = np.bincount(self.codes[self.codes != ABSTAIN], minlength=len(self.classes))

@@ -80,6 +80,18 @@ class Interview:
         """How many of this annotator's answers were already in the file."""
 
     @property
+    def greeting(self) -> str:
+        """What opening the file turned up, for the user; empty if nothing."""
+        if self.resumed:
+            return f"Found {self.resumed:,} earlier answer{'s' * (self.resumed > 1)}."
+        if other := self._ledger.other_classes:
+            return (
+                f"Earlier answers for the classes {other} are kept apart, as another task. "
+                "To rename one of those, open them with that list and use rename_class."
+            )
+        return ""
+
+    @property
     @synced
     def classes(self) -> list[Label]:
         """The classes as given, then any added since."""
@@ -88,7 +100,7 @@ class Interview:
     @property
     @synced
     def plan(self) -> Plan:
-        """The strategy applied to this data. For `Memories` it has ``threshold`` and the paper's ``total``."""
+        """The strategy applied to this data. For `Memories` it has ``threshold`` and ``total``."""
         first = self._extended_plan(())
         return self._extended_plan(tuple(self._ledger.extensions[self._settings(first)]))
 
@@ -117,7 +129,7 @@ class Interview:
     @property
     @synced
     def answers(self) -> pd.DataFrame:
-        """This annotator's answers in force, oldest first. An unsure one is in `unsure_ids` instead."""
+        """The annotator's answers in force, oldest first. An unsure one is in `unsure_ids` instead."""
         records = [record for record in self._mine.values() if record.code != ABSTAIN]
         classes, audited, notes = self._ledger.classes, self._audited, self._ledger.notes
         return pd.DataFrame(
@@ -140,7 +152,7 @@ class Interview:
     @property
     @synced
     def notes(self) -> dict[Hashable, str]:
-        """This annotator's notes, by id."""
+        """The annotator's notes, by id."""
         notes = self._ledger.notes.items()
         mine = {position: text for (who, position), text in notes if who == self.annotator and text}
         return dict(zip(self._ids(mine), mine.values(), strict=True))
@@ -210,7 +222,7 @@ class Interview:
 
     @synced
     def extend(self, questions: int = 20) -> None:
-        """Ask about that many more samples; `Memories` adds a seed. Running the same cell again keeps them."""
+        """Ask that many more questions; `Memories` adds a seed. Running the same cell again keeps them."""
         questions = check_count("questions", questions)
         settings = self._settings(self._extended_plan(()))
         self._extended_plan((*self._ledger.extensions[settings], questions))  # a refusal must not be stored

@@ -32,6 +32,7 @@ class Ledger:
         self.history = ClassHistory(task.classes)
         self._shown = list(self.history.first_keys)
         self._records: dict[int, Record] = {}  # with class keys where the codes will be
+        self.other_classes: list[Label] = []  # of another task that has answers on these samples
         self.revision = 0
         self.records: list[Record] = []
         self.standing = Standing([])
@@ -46,15 +47,17 @@ class Ledger:
     def open(cls, store: Store, name: str, data: Samples, classes: list[Label], annotator: str) -> Self:
         """Continue the task that has this name and these classes, or begin it."""
 
-        def best() -> Self | None:
-            tasks = [task for task in store.tasks() if task.name == name]
-            ledgers = [cls(store, task, data) for task in tasks]
+        def known() -> list[Self]:
+            return [cls(store, task, data) for task in store.tasks() if task.name == name]
+
+        def best(ledgers: list[Self]) -> Self | None:
             fitting = [ledger for ledger in ledgers if ledger.history.continued_by(classes)]
             return max(fitting, key=lambda ledger: ledger._fit(classes), default=None)
 
-        if (ledger := best()) is None:
-            with store.writing():
-                ledger = best() or cls(store, store.add_task(name, classes), data)
+        if (ledger := best(ledgers := known())) is None:
+            with store.writing():  # look again, since another process may just have begun it
+                ledger = best(known()) or cls(store, store.add_task(name, classes), data)
+        ledger.other_classes = next((o.classes for o in ledgers if o.records and o is not ledger), [])
         if ledger.history.new_among(classes):
             with ledger.writing():
                 for label in ledger.history.new_among(classes):

@@ -75,7 +75,7 @@ class Session(Interview):
         Parameters
         ----------
         method : {"model", "majority", "snorkel"}, optional
-            By default ``"model"`` for `Adaptive` and ``"majority"`` for `Memories`, which is open to all three.
+            By default ``"model"`` for `Adaptive`, and ``"majority"`` for `Memories`, which has all three.
         """
         key = revision, method = self._ledger.revision, method or self.strategy.method
         if key not in self._results:
@@ -130,6 +130,12 @@ class Session(Interview):
         """The ids in the audit. Their labels must not be shown to the expert, who answers them blind."""
         return self._ids(self._audited)
 
+    @property
+    @synced
+    def audited(self) -> bool:
+        """Whether an audit sample has an answer, so that there is an `estimate`."""
+        return not self._ledger.standing.answered.isdisjoint(self._audited)
+
     @synced
     def audit(self, n: int, label: Label | None = None) -> list[Hashable]:
         """Queue ``n`` more samples, drawn at random from those not asked, and return their ids.
@@ -157,8 +163,8 @@ class Session(Interview):
         Returns
         -------
         DataFrame
-            Columns ``estimate``, ``low``, ``high`` and ``samples``. The row ``accuracy`` is for the whole pool;
-            then come the precision and recall of the spread labels, class by class.
+            Columns ``estimate``, ``low``, ``high`` and ``samples``. The row ``accuracy`` is for the whole
+            pool; then come the precision and recall of the spread labels, class by class.
         """
         answers = self._answers()
         codes = self.labeler.spread(answers, method or self.strategy.method).codes
@@ -200,7 +206,7 @@ class Session(Interview):
 
     @synced
     def agreement(self) -> pd.DataFrame:
-        """For each pair of readers: their shared samples, agreement, and Cohen's kappa with a 95% interval."""
+        """For each pair of readers: shared samples, agreement, and Cohen's kappa with a 95% interval."""
         rows = []
         for (first, ones), (second, others) in combinations(self._ledger.standing.by_reader.items(), 2):
             pairs = [(ones[p].code, others[p].code) for p in ones if p in others]
@@ -240,8 +246,7 @@ class Session(Interview):
     def __repr__(self) -> str:
         parts = [
             f"{len(self.data):,} samples",
-            f"{len(self._mine):,} answers"
-            + (f" ({self.resumed:,} found in the file)" if self.resumed else ""),
+            f"{len(self._mine):,} answers",
             f"{len(self._pending_positions()):,} pending",
             f"{self.budget:,} questions in all",
         ]
@@ -249,7 +254,7 @@ class Session(Interview):
             parts.append(f"from {plan.total:,} memories at threshold {plan.threshold:.4g}")
         if self._mine and (missing := self.missing_classes):
             parts.append(f"no answer yet for {missing}")
-        return f"<{type(self).__name__}: {', '.join(parts)}>"
+        return f"<{type(self).__name__}: {', '.join(parts)}. {self.greeting}".rstrip() + ">"
 
     def _label(self, method: str, new_data: Samples | None) -> Result:
         standing = self._ledger.standing

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import Label
@@ -17,21 +18,28 @@ IN_MEMORY = ":memory:"
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"NBWL")
 _LOCK_WAIT_SECONDS = 10
+_COLUMNS = {"tasks": ("name", "classes"), "events": ("task", "time", "annotator", "kind", "detail")}
 _SCHEMA = (
-    "CREATE TABLE tasks (id INTEGER PRIMARY KEY, name TEXT NOT NULL, classes TEXT NOT NULL)",
+    """CREATE TABLE tasks (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        classes TEXT NOT NULL,
+        checksum INTEGER NOT NULL
+    )""",
     """CREATE TABLE events (
         number INTEGER PRIMARY KEY,
         task INTEGER NOT NULL REFERENCES tasks,
         time TEXT NOT NULL,
         annotator TEXT NOT NULL,
         kind TEXT NOT NULL,
-        detail TEXT NOT NULL
+        detail TEXT NOT NULL,
+        checksum INTEGER NOT NULL
     )""",
     *(
         f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
         "BEGIN SELECT RAISE(ABORT, 'this file is append-only'); END"
         for change in ("update", "delete")
-        for table in ("tasks", "events")
+        for table in _COLUMNS
     ),
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
@@ -102,16 +110,18 @@ class Store:
             ) from error
 
     def add_task(self, name: str, classes: list[Label]) -> Task:
-        added = self._db.execute(
-            "INSERT INTO tasks (name, classes) VALUES (?, ?)", (name, json.dumps(classes))
-        )
-        return Task(added.lastrowid or 0, name, classes)
+        return Task(self._insert("tasks", name, json.dumps(classes)), name, classes)
 
     def add_event(self, task: Task, annotator: str, kind: str, detail: dict[str, Any]) -> None:
         now = datetime.now(UTC).isoformat(timespec="microseconds")
-        self._db.execute(
-            "INSERT INTO events (task, time, annotator, kind, detail) VALUES (?, ?, ?, ?, ?)",
-            (task.id, now, annotator, kind, json.dumps(detail)),
+        self._insert("events", task.id, now, annotator, kind, json.dumps(detail))
+
+    def _insert(self, table: str, *values: str | int) -> int:
+        row = (*values, crc32("".join(map(str, values)).encode()))
+        columns, slots = ", ".join(_COLUMNS[table]), ", ".join("?" * len(row))
+        return (
+            self._db.execute(f"INSERT INTO {table} ({columns}, checksum) VALUES ({slots})", row).lastrowid
+            or 0
         )
 
     def _create(self) -> None:
@@ -131,6 +141,11 @@ class Store:
             raise self._refusal(f"is from a newer version: it {problem}", "Upgrade nbwlabel.")
         if self._pragma("quick_check") != "ok":
             raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+        # SQLite checks its own structure, but would not notice a changed byte within an answer.
+        for table, columns in _COLUMNS.items():
+            rows = self._db.execute(f"SELECT CAST({' || '.join(columns)} AS BLOB), checksum FROM {table}")
+            if any(crc32(content) != checksum for content, checksum in rows.fetchall()):
+                raise sqlite3.DatabaseError("a row does not match its checksum")
 
     def _pragma(self, name: str) -> Any:
         return self._db.execute(f"PRAGMA {name}").fetchall()[0][0]
@@ -141,7 +156,7 @@ class Store:
             yield
         except sqlite3.OperationalError as error:
             raise OSError(f"The answer file could not be read ({error}).") from error
-        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        except sqlite3.DatabaseError as error:
             advice = "Restore a copy of it, or choose another path."
             raise self._refusal(f"is damaged or is not an answer file ({error})", advice) from error
 
