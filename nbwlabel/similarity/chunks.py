@@ -59,7 +59,10 @@ def progress(description: str | None, total: int | None) -> Any:
     from tqdm import tqdm
 
     hidden = description is None or _inside_chunk.get()
-    return tqdm(desc=description, total=total, delay=QUIET_SECONDS, leave=False, disable=hidden)
+    layout = "{l_bar}{bar}| {elapsed}<{remaining}" if total else "{desc}: {elapsed}"
+    return tqdm(
+        desc=description, total=total, bar_format=layout, delay=QUIET_SECONDS, leave=False, disable=hidden
+    )
 
 
 def _run(function: Callable[[Chunk], Output], chunk: Chunk) -> Output:
