@@ -48,12 +48,12 @@ def test_undo_walks_back_through_changes_and_rounds(open_session, strategy, trut
 
 def test_unsure_is_replaced_and_costs_no_budget(open_session, strategy, truth):
     session = open_session(strategy=strategy)
-    budget, doubtful = session.budget, session.pending()[0]
+    size, doubtful = len(session.rounds[0]), session.pending()[0]
     session.unsure(doubtful)
     answer_pending(session, truth)
     assert session.unsure_ids == [doubtful]
     assert doubtful not in session.result().asked
-    assert len(session.answers) >= budget
+    assert len(set(session.rounds[0]) & set(session.answers["id"])) == size
 
 
 def test_a_correction_is_extra_and_no_method_overrides_it(open_session, truth):

@@ -44,10 +44,11 @@ def test_answers_outlast_new_settings(open_session, first, change):
 
 
 def test_a_raised_budget_continues(open_session, first, truth):
+    earlier = first.answers["id"].tolist()
     again = open_session(budget=45)
     answer_pending(again, truth)
     assert len(again.answers) == 45
-    assert again.answers["id"][:30].tolist() == first.answers["id"].tolist()
+    assert again.answers["id"][:30].tolist() == earlier
 
 
 @pytest.mark.parametrize(
