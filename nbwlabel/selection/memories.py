@@ -93,7 +93,7 @@ class Memories:
 
     def __repr__(self) -> str:
         settings = {field.name: getattr(self, field.name) for field in fields(self)}
-        given = (f"{name}={_shown(value)}" for name, value in settings.items() if value is not None)
+        given = (f"{name}={_shown(name, value)}" for name, value in settings.items() if value is not None)
         return f"Memories({', '.join(given)})"
 
     def plan(
@@ -261,8 +261,10 @@ def _check_threshold(threshold: object) -> float:
     return float(threshold)
 
 
-def _shown(setting: Any) -> str:
+def _shown(name: str, setting: Any) -> str:
     """A setting for the repr, which shows no distances and no paths."""
+    if name == "weights":
+        return "<folder>"
     if isinstance(setting, Real):
         return str(setting)
     if isinstance(setting, str | tuple):

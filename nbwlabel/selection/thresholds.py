@@ -61,12 +61,10 @@ class Thresholds:
         """Run Algorithm 1 within the paper's bounds, or refuse with settings that have been seen to work."""
         self._check_pool()
         if budget is not None and budget < self.seeds * self.classes:
-            problem = (
-                f"A budget of {budget} is too small for {self.seeds} seeds, each of which needs a memory for "
-                f"each of {self.classes} classes."
+            raise InputError(
+                f"A budget of {budget} allows at most {budget // self.classes} seeds, not {self.seeds}: "
+                f"each needs {self.classes} memories, one for each class. Use {self._remedy(threshold, budget)}."
             )
-            fewer = f", or at most {budget // self.classes} seeds" if budget >= self.classes else ""
-            raise InputError(f"{problem} Use {self._remedy(threshold, budget)}{fewer}.")
         if threshold is not None:
             return self._checked(threshold, budget)
         assert budget is not None

@@ -78,7 +78,8 @@ def channel_scales(data: TimeSeries) -> NDArray[np.float64]:
         return np.ones(1)
 
     def measure() -> NDArray[np.float64]:
-        spreads = np.nanstd(_some(data.bridged()).astype(float), axis=(0, 1))
+        values = _some(data.bridged()).astype(float)
+        spreads = np.nanstd(values - values[0, 0], axis=(0, 1))  # Exactly 0 for a constant channel.
         return np.where(spreads > 0, spreads, 1)
 
     return data.memo("channel scales", measure)
