@@ -1,10 +1,11 @@
 """Finding the files in a folder, and reading many of them without letting one spoil the rest."""
 
 import os
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nbwlabel.data.samples import Unreadable
 from nbwlabel.errors import InputError
@@ -12,6 +13,11 @@ from nbwlabel.errors import InputError
 T = TypeVar("T")
 
 _SYSTEM_NAMES = {"__macosx", "@eadir", "$recycle.bin", "system volume information", "dicomdir"}
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    # Not resolve(): a link's own name is the id that its owner knows.
+    return Path(os.path.normpath(Path(path).expanduser().absolute()))
 
 
 def list_files(folder: Path) -> list[Path]:
@@ -43,8 +49,15 @@ def read_each(read: Callable[[Path], T], files: Sequence[Path]) -> list[T | Unre
         except Exception as error:  # decoders raise errors of every type on damaged files
             return Unreadable(f"{type(error).__name__}: {error}")
 
+    # Decoders' warnings quote file names and header values.
+    with warnings.catch_warnings(action="ignore"):
+        return in_threads(attempt, files)
+
+
+def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    """For work that waits on a disk or a decoder. Ctrl-C cancels what has not begun."""
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return list(pool.map(attempt, files))
+        return list(pool.map(work, items))
 
 
 def _is_users(name: str) -> bool:

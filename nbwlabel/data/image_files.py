@@ -6,12 +6,14 @@ from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
 
+from nbwlabel.data import dicom
 from nbwlabel.data.pixels import check_pixel_count, to_rgb
 from nbwlabel.errors import InputError
 
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"),
-    *(".heic", ".heif", ".avif", ".jp2", ".pgm", ".ppm", ".dcm", ".dicom"),
+    *(".heic", ".heif", ".avif", ".jp2", ".pgm", ".ppm"),
+    *dicom.SUFFIXES,
 }
 # Pillow goes by content and knows more formats, some of which run other programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000", "PPM")
@@ -20,11 +22,14 @@ _JPEGS = ("JPEG", "MPO")
 
 
 def is_image(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES
+    return file.suffix.lower() in SUFFIXES or dicom.is_dicom(file)
 
 
 def check_image(file: Path) -> None:
     """Raise unless the file holds one whole picture. JPEG and PNG can show that without being decoded."""
+    if dicom.is_dicom(file):
+        dicom.dicom_image(file)
+        return
     with _open(file) as image:
         if image.format == "PNG":
             image.verify()
@@ -35,6 +40,8 @@ def check_image(file: Path) -> None:
 
 def load_image(file: Path, size: int | None = None) -> Image.Image:
     """The picture as upright RGB. Given ``size``, a JPEG is decoded at the least scale that covers it."""
+    if dicom.is_dicom(file):
+        return dicom.dicom_image(file)
     with _open(file) as image:
         if size and image.format in _JPEGS:
             image.draft(None, (size, size))

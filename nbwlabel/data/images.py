@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from nbwlabel.data.folders import list_files, read_each, relative_ids
+from nbwlabel.data.alignment import Roster
+from nbwlabel.data.dicom import check_keywords, dicom_fields
+from nbwlabel.data.folders import absolute, in_threads, list_files, read_each, relative_ids
 from nbwlabel.data.image_files import check_image, check_one_picture, is_image, load_image
+from nbwlabel.data.options import listed
 from nbwlabel.data.pixels import check_pixel_count, from_array, to_rgb
-from nbwlabel.data.samples import Samples, as_numbers, check_sample_count, frozen, unreadable_among
+from nbwlabel.data.samples import Found, Samples, as_numbers, check_sample_count, frozen, unreadable_among
 from nbwlabel.errors import InputError
 
 
@@ -30,6 +33,8 @@ class Images(Samples):
         A distinct id for each image. By default its path below the common folder, or its position.
     metadata, features, groups : optional
         As for `TimeSeries`.
+    tags : str or sequence of str, optional
+        DICOM keywords, such as ``"PatientID"``, to copy to ``.metadata``. By default none is.
     """
 
     def __init__(
@@ -40,14 +45,33 @@ class Images(Samples):
         metadata: Any = None,
         features: ArrayLike | None = None,
         groups: Any = None,
+        tags: str | Sequence[str] | None = None,
     ) -> None:
         self._items, own_ids = _gather(source)
         on_disk = isinstance(self._items[0], Path)
         unreadable = unreadable_among(read_each(check_image, self._items)) if on_disk else {}
-        ids = own_ids if ids is None else ids
+        if tags is not None and not on_disk:
+            raise InputError(
+                "tags= names fields of DICOM files, but these images are in memory. Leave it out."
+            )
+        found = Found(ids=own_ids, metadata=None if tags is None else _read_tags(self._items, listed(tags)))
         super().__init__(
-            len(self._items), unreadable, ids=ids, metadata=metadata, features=features, groups=groups
+            len(self._items),
+            unreadable,
+            ids=ids,
+            metadata=metadata,
+            features=features,
+            groups=groups,
+            found=found,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A part travels to a cluster's worker without the rest of its pool."""
+        state = super().__getstate__()
+        if len(self) + len(self.skipped) < len(self._items):
+            state["_items"] = [self._items[row] for row in self._rows]
+            state["_roster"] = Roster(self.ids, self.ids, np.arange(len(self)))
+        return state
 
     def __getitem__(self, position: int) -> Image.Image:
         return self.load(position)
@@ -57,7 +81,7 @@ class Images(Samples):
         item = self._items[self._row(position)]
         try:
             image = load_image(item, size) if isinstance(item, Path) else from_array(item)
-        except (OSError, ValueError, SyntaxError) as error:
+        except Exception as error:  # decoders raise errors of every type on damaged files
             raise self._no_longer_readable(position, error) from error
         factor = min(image.size) // size if size else 1
         return image.reduce(factor) if factor > 1 else image
@@ -75,6 +99,10 @@ class Images(Samples):
         except OSError as error:
             raise self._no_longer_readable(position, error) from error
 
+    def _hash_all(self) -> list[str]:
+        on_disk = isinstance(self._items[0], Path)
+        return in_threads(self.content_hash, range(len(self))) if on_disk else super()._hash_all()
+
     def _no_longer_readable(self, position: int, error: Exception) -> InputError:
         return InputError(
             f"Cannot read {self._name(position)}: {error}. Restore or remove it, and read again."
@@ -87,7 +115,7 @@ class Images(Samples):
 def _gather(source: Any) -> tuple[Any, Any]:
     """Absolute paths or arrays of pixels, and the ids that come with them."""
     if isinstance(source, str | os.PathLike):
-        path = _absolute(source)
+        path = absolute(source)
         return _in_folder(path) if path.is_dir() else _gather([path])
     if isinstance(source, Mapping | set | pd.DataFrame) or not isinstance(source, Iterable):
         raise InputError(f"Expected a folder, a list of paths or an array, not {type(source).__name__}.")
@@ -100,7 +128,7 @@ def _gather(source: Any) -> tuple[Any, Any]:
     check_sample_count(len(items))
     if not all(isinstance(item, str | os.PathLike) for item in items):
         return [_pixels_of(item, row) for row, item in enumerate(items)], None
-    files = [_absolute(item) for item in items]
+    files = [absolute(item) for item in items]
     return files, relative_ids(files, Path(os.path.commonpath([file.parent for file in files])))
 
 
@@ -112,9 +140,10 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
     return files, relative_ids(files, folder)
 
 
-def _absolute(path: Any) -> Path:
-    # Not resolve(): a link's own name is the id that its owner knows.
-    return Path(os.path.normpath(Path(path).expanduser().absolute()))
+def _read_tags(files: list[Path], keywords: list[str]) -> pd.DataFrame:
+    check_keywords(keywords)
+    found = read_each(lambda file: dicom_fields(file, keywords), files)
+    return pd.DataFrame([fields if isinstance(fields, dict) else {} for fields in found], columns=keywords)
 
 
 def _pixels_of(item: Any, row: int) -> NDArray[Any]:

@@ -61,6 +61,13 @@ def pack(values: Any, *, trim: bool = True) -> Packed:
     return _pack_list(list(values), trim)
 
 
+def pack_points(points: NDArray[Any], lengths: Positions) -> Packed:
+    """Adopt series that a reader has laid end to end. Every NaN is a gap."""
+    _check_shape(lengths.max(), points.shape[1])
+    points.flags.writeable = False
+    return _survey(points, lengths, {}, trim=False)
+
+
 def check_size(values: float, what: str, advice: str = "Cut long recordings into shorter windows.") -> None:
     if values > MAX_VALUES:
         raise InputError(f"{what} takes {values:,.0f} values; the limit is {MAX_VALUES:,}. {advice}")
@@ -89,7 +96,13 @@ def _pack_block(block: NDArray[Any], trim: bool) -> Packed:
         raise InputError(f"Expected the shape (n, time) or (n, time, channels), not {block.shape}.")
     count, length, width = np.atleast_3d(block).shape
     _check_shape(length, width)
+    if width > max(16, 4 * length):
+        raise InputError(
+            f"The shape {block.shape} means series of {length} points with {width} channels. Expected "
+            "(n, time, channels); for (n, channels, time), pass values.transpose(0, 2, 1)."
+        )
     points = frozen(block).reshape(count * length, width)
+    points.flags.writeable = False
     return _survey(points, np.full(count, length), {}, trim)
 
 

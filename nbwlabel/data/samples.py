@@ -1,11 +1,13 @@
 """What time series, images and texts have in common."""
 
-import copy
+import inspect
 import operator
+import traceback
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -29,6 +31,18 @@ class Unreadable:
     """Holds the place of a sample that could not be read, so that the others stay aligned."""
 
     reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    """What a reader learned about the samples, in the source's order. What the user states comes first."""
+
+    ids: Any = None
+    metadata: pd.DataFrame | None = None
+    groups: str | None = None
+    """The metadata column that names the patient."""
+    notes: Sequence[str] = ()
+    """What the reader decided, for the repr: counts and column names only."""
 
 
 class Samples(ABC):
@@ -55,15 +69,24 @@ class Samples(ABC):
         metadata: Any,
         features: Any,
         groups: Any,
+        found: Found | None = None,
     ) -> None:
+        found = found or Found()
         check_sample_count(count)
-        input_ids = check_ids(ids, count)
+        input_ids = check_ids(found.ids if ids is None else ids, count)
         self.skipped = _report_skipped(input_ids, unreadable)
         rows = np.delete(np.arange(count), list(unreadable))
         self._roster = Roster(input_ids[rows] if unreadable else input_ids, input_ids, rows)
         self._memo: dict[Hashable, Any] = {}
+        self._notes = found.notes
         self.metadata = self._check_metadata(metadata)
+        if found.metadata is not None:
+            own = found.metadata.iloc[rows].set_axis(self.ids)
+            self.metadata = pd.concat(
+                [own.drop(columns=self.metadata.columns, errors="ignore"), self.metadata], axis=1
+            )
         self.features = None if features is None else self._check_features(features)
+        groups = found.groups if groups is None else groups
         self.groups = None if groups is None else self._check_groups(groups)
 
     @property
@@ -74,7 +97,7 @@ class Samples(ABC):
     @property
     def hashes(self) -> Sequence[str]:
         """The content hash of each sample."""
-        return self.memo("hashes", lambda: [self.content_hash(position) for position in range(len(self))])
+        return self.memo("hashes", self._hash_all)
 
     @abstractmethod
     def content_hash(self, position: int) -> str:
@@ -94,9 +117,9 @@ class Samples(ABC):
         return (self[position] for position in range(len(self)))
 
     def __repr__(self) -> str:
-        groups = "" if self.groups is None else f"; {self.groups.nunique():,} groups"
-        skipped = f"; {len(self.skipped):,} skipped" if len(self.skipped) else ""
-        return f"<{type(self).__name__}: {self._contents()}{groups}{skipped}>"
+        groups = [] if self.groups is None else [f"{self.groups.nunique():,} groups"]
+        skipped = [f"{len(self.skipped):,} skipped"] if len(self.skipped) else []
+        return f"<{type(self).__name__}: {'; '.join([self._contents(), *groups, *skipped, *self._notes])}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_memo": {}}
@@ -108,7 +131,8 @@ class Samples(ABC):
             raise InputError("take needs a list of positions or a mask. data.position(id) finds a position.")
         rows = np.arange(len(self))[chosen] if chosen.size else np.empty(0, np.intp)
         check_sample_count(len(rows))
-        part = copy.copy(self)
+        part = object.__new__(type(self))
+        part.__dict__ = self.__dict__ | {"_memo": {}}
         part._roster = self._roster.take(rows)
         part.metadata = self.metadata.iloc[rows]
         part.features = None if self.features is None else self.features[rows]
@@ -147,6 +171,9 @@ class Samples(ABC):
         """Where each sample stood in the input. Subclasses store the whole input, so ``take`` copies none."""
         return self._roster.input_rows
 
+    def _hash_all(self) -> list[str]:
+        return [self.content_hash(position) for position in range(len(self))]
+
     def _row(self, position: int) -> int:
         return int(self._rows[operator.index(position)])
 
@@ -174,7 +201,9 @@ class Samples(ABC):
         return frozen(array)
 
     def _check_groups(self, groups: Any) -> pd.Series:
-        if isinstance(groups, str):
+        if isinstance(groups, str) and groups == self.ids.name and groups not in self.metadata:
+            groups = self.ids
+        elif isinstance(groups, str):
             if groups not in self.metadata:
                 raise InputError(f"groups={groups!r} is none of the metadata columns {list(self.metadata)}.")
             groups = self.metadata[groups]
@@ -232,6 +261,14 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+def _frames_to_user() -> int:
+    """The stack level of the first caller outside this package."""
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+    return sum(1 for _ in takewhile(lambda module: module.startswith("nbwlabel."), modules))
+
+
 def _report_skipped(ids: pd.Index, unreadable: Mapping[int, str]) -> pd.DataFrame:
     skipped = pd.DataFrame(
         {"id": ids[list(unreadable)], "reason": pd.array(list(unreadable.values()), "str")}
@@ -242,5 +279,5 @@ def _report_skipped(ids: pd.Index, unreadable: Mapping[int, str]) -> pd.DataFram
         )
     if unreadable:
         message = f"Skipped {len(skipped):,} of {len(ids):,} samples. data.skipped says which and why."
-        warnings.warn(message, SkippedWarning, stacklevel=4)
+        warnings.warn(message, SkippedWarning, stacklevel=_frames_to_user())
     return skipped

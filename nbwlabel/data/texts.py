@@ -8,7 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nbwlabel.data.alignment import shown
+from nbwlabel.data.options import Options
 from nbwlabel.data.samples import Samples, Unreadable, unreadable_among
+from nbwlabel.data.tables.reports import Reports, table_reports
+from nbwlabel.data.tables.table import Table
 from nbwlabel.errors import InputError
 
 
@@ -32,16 +35,17 @@ class Texts(Samples):
         features: ArrayLike | None = None,
         groups: Any = None,
     ) -> None:
-        if isinstance(values, Mapping | set) or not pd.api.types.is_list_like(values):
-            raise InputError(
-                f"Expected a list of strings, not {type(values).__name__}. For files, use nbwlabel.read(path)."
-            )
-        if ids is None and isinstance(values, pd.Series):
-            ids = values.index
-        self._texts: list[Any] = [_check_text(text, row) for row, text in enumerate(values)]
+        found = _reports(values)
+        self._texts: list[Any] = [_check_text(text, row) for row, text in enumerate(found.texts)]
         unreadable = unreadable_among(self._texts)
         super().__init__(
-            len(self._texts), unreadable, ids=ids, metadata=metadata, features=features, groups=groups
+            len(self._texts),
+            unreadable,
+            ids=ids,
+            metadata=metadata,
+            features=features,
+            groups=groups,
+            found=found,
         )
 
     def __getitem__(self, position: int) -> str:
@@ -54,6 +58,18 @@ class Texts(Samples):
 
     def _contents(self) -> str:
         return f"{len(self):,} texts"
+
+
+def _reports(values: Any) -> Reports:
+    if isinstance(values, Reports):
+        return values
+    if isinstance(values, pd.DataFrame):
+        return table_reports(Table.from_frame(values, Options()))
+    if isinstance(values, Mapping | set) or not pd.api.types.is_list_like(values):
+        raise InputError(
+            f"Expected a list of strings, not {type(values).__name__}. For files, use read(path)."
+        )
+    return Reports(values, ids=values.index if isinstance(values, pd.Series) else None)
 
 
 def _check_text(text: Any, row: int) -> str | Unreadable:

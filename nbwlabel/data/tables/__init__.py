@@ -1,0 +1,1 @@
+"""Understanding tables: files of cells, and DataFrames."""
