@@ -1,10 +1,12 @@
 from . import baselines as baselines
 from . import crossmodal as crossmodal
 from . import datasets as datasets
+from . import paper as paper
 from .data.images import Images as Images
 from .data.reading import read as read
 from .data.series import TimeSeries as TimeSeries
 from .data.texts import Texts as Texts
+from .data.volumes import Volumes as Volumes
 from .errors import InputError as InputError
 from .results.result import Result as Result
 from .selection.adaptive import Adaptive as Adaptive

@@ -80,11 +80,15 @@ def snuba(
     classes = classes_of(known) if classes is None else check_classes(classes)
     if len(classes) != 2:
         raise InputError(f"Snuba labels two classes, not {len(classes)}. Set one class against the rest.")
-    if family not in FAMILIES:
-        raise InputError(f"family must be one of {list(FAMILIES)}, not {family!r}.")
     codes = encode(known, classes, name="answers")
-    limit = check_count("max_heuristics", max_heuristics)
-    return fit_snuba(data, _features(data), codes, classes, FAMILIES[family], subset_size, limit)
+    fit, limit = find_family(family), check_count("max_heuristics", max_heuristics)
+    return fit_snuba(data, _features(data), codes, classes, fit, subset_size, limit)
+
+
+def find_family(name: str) -> Family:
+    if name not in FAMILIES:
+        raise InputError(f"Snuba's family must be one of {list(FAMILIES)}, not {name!r}.")
+    return FAMILIES[name]
 
 
 def fit_snuba(
@@ -92,7 +96,7 @@ def fit_snuba(
     features: NDArray[np.floating],
     codes: Codes,
     classes: Sequence[Label],
-    family: Family = FAMILIES["tree"],
+    family: Family,
     subset_size: int = 1,
     max_heuristics: int = 25,
 ) -> SnubaResult:

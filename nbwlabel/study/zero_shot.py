@@ -28,8 +28,14 @@ def zero_shot(
         A folder with CLIP's weights, and a torch device.
     """
     classes = check_classes(classes)
-    prompts = default_prompts(classes) if prompts is None else prompts
-    if len(prompts) != len(classes):
-        raise InputError(f"prompts must be a list of {len(classes)} sentences: one for each class, in order.")
+    prompts = class_prompts(classes, prompts)
     probabilities = class_probabilities(check_samples(images), prompts, Clip(weights, device))
     return Result(images, classes, probabilities, method="zero-shot")
+
+
+def class_prompts(classes: Sequence[Label], prompts: Sequence[str] | None) -> list[str]:
+    if prompts is None:
+        return default_prompts(classes)
+    if not isinstance(prompts, list | tuple) or len(prompts) != len(classes):
+        raise InputError(f"prompts must be a list of {len(classes)} sentences: one for each class, in order.")
+    return list(prompts)
