@@ -13,8 +13,8 @@ def draw(
 ) -> list[int]:
     """A simple random sample of ``candidates``, drawn until it holds ``count`` that are not ``free``.
 
-    The free ones are in an audit of another kind already. To leave them out would bias this one, and to take
-    them costs no question.
+    The free ones cost no question: the expert was unsure of them, or an audit of another kind holds them. To
+    leave them out would bias this one.
     """
     shuffled = rng.permutation(candidates)
     new = np.flatnonzero(~np.isin(shuffled, list(free)))

@@ -23,7 +23,8 @@ def audit_of(ledger: Ledger, pool: int) -> Audit | None:
     random, drawn_for = set(), {}
     for draw in ledger.draws:
         # Any start of a random order is a random sample, but a sample skipped within it stays an unknown.
-        seen = [place for place, position in enumerate(draw.positions, 1) if position in standing.answered]
+        since = {record.position for record in ledger.records if record.number > draw.number}
+        seen = [place for place, position in enumerate(draw.positions, 1) if position in since]
         reached = draw.positions[: max(seen, default=0)]
         if draw.label is None:
             random.update(reached)

@@ -15,7 +15,7 @@ from nbwlabel.labeling.votes import SNORKEL_MIN_VOTERS, snorkel_probabilities, v
 from nbwlabel.results.result import Result
 from nbwlabel.selection.adaptive import Adaptive
 from nbwlabel.selection.learner import Learner
-from nbwlabel.selection.memories import MemoryPlan
+from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Answers, Plan, Strategy
 from nbwlabel.session.matching import positions_by_content
 
@@ -44,9 +44,10 @@ class Labeler:
 
     @cached_property
     def learner(self) -> Learner:
-        return Learner(
-            self.data, self.classes, self.strategy if isinstance(self.strategy, Adaptive) else None
-        )
+        strategy = self.strategy
+        if isinstance(strategy, Memories):
+            strategy = Adaptive(weights=strategy.weights, device=strategy.device)
+        return Learner(self.data, self.classes, strategy if isinstance(strategy, Adaptive) else None)
 
     @property
     def methods(self) -> list[str]:

@@ -17,6 +17,7 @@ from nbwlabel.session.store import Event, Store, Task
 class Draw(NamedTuple):
     """The samples of one call to ``audit``, in the order drawn."""
 
+    number: int
     positions: list[int]
     label: Label | None
     """The class whose precision they were drawn for; None for the simple random sample."""
@@ -125,7 +126,7 @@ class Ledger:
                 self.history.rename(detail["old"], detail["new"])
             # An audit is a random sample only of the pool that it was drawn from.
             case "audit" if detail["pool"] == pool_hash(self._data):
-                self.draws.append(Draw(positions, detail.get("label"), detail["population"]))
+                self.draws.append(Draw(event.number, positions, detail.get("label"), detail["population"]))
             case "extend" if detail["pool"] == pool_hash(self._data):
                 self.extensions[detail["settings"]].append(detail["questions"])
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, combinations
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +11,14 @@ import pandas as pd
 
 from nbwlabel.data.samples import Samples, check_samples
 from nbwlabel.errors import InputError, check_count
-from nbwlabel.labeling.classes import ABSTAIN, Codes, Label, decode, encode
+from nbwlabel.labeling.classes import Codes, Label, decode, encode
 from nbwlabel.results import estimates, metrics
 from nbwlabel.results.export import PathLike
 from nbwlabel.results.result import Result
 from nbwlabel.selection.audit import draw
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Strategy
-from nbwlabel.session import evidence
+from nbwlabel.session import evidence, readers
 from nbwlabel.session.interview import Interview, synced
 from nbwlabel.session.labeler import Labeler
 from nbwlabel.session.matching import pool_hash
@@ -134,7 +134,7 @@ class Session(Interview):
     @synced
     def audited(self) -> bool:
         """Whether an audit sample has an answer, so that there is an `estimate`."""
-        return not self._ledger.standing.answered.isdisjoint(self._audited)
+        return evidence.audit_of(self._ledger, len(self.data)) is not None
 
     @synced
     def audit(self, n: int, label: Label | None = None) -> list[Hashable]:
@@ -142,19 +142,21 @@ class Session(Interview):
 
         With ``label`` they are drawn from the samples that now have that label, for its precision alone.
         """
-        n, label, audited = check_count("n", n), self._name(label), self._audited
-        taken = self._ledger.standing.answered.difference(audited).union(*self._round_positions())
+        n, label, answers = check_count("n", n), self._name(label), self._answers()
+        seen = self._ledger.standing.answered
+        questions = set(chain(*self._round_positions())) - seen
         drawn = [each.positions for each in self._ledger.draws if label is not None or each.label is None]
         is_open = np.ones(len(self.data), dtype=bool)
-        is_open[list(chain(taken, *drawn))] = False
+        is_open[list(chain(answers.labels, questions, *drawn))] = False
         if label is not None:
-            is_open &= self.result().codes == self._ledger.code(label)
+            is_open &= self.labeler.spread(answers, self.strategy.method).codes == self._ledger.code(label)
+        free = seen | answers.reserved
         rng = np.random.default_rng([self.random_state, len(self._ledger.draws), *b"audit"])
-        positions = draw(np.flatnonzero(is_open), n, free=audited, rng=rng)
-        population = len(self.data) - len(self._answers().labels)
+        positions = draw(np.flatnonzero(is_open), n, free=free, rng=rng)
+        population = len(self.data) - len(answers.labels)
         with self._ledger.writing():
             self._add("audit", positions, label=label, population=population, pool=pool_hash(self.data))
-        return self._ids(position for position in positions if position not in audited)
+        return self._ids(position for position in positions if position not in free)
 
     @synced
     def estimate(self, method: str | None = None) -> pd.DataFrame:
@@ -207,23 +209,12 @@ class Session(Interview):
     @synced
     def agreement(self) -> pd.DataFrame:
         """For each pair of readers: shared samples, agreement, and Cohen's kappa with a 95% interval."""
-        rows = []
-        for (first, ones), (second, others) in combinations(self._ledger.standing.by_reader.items(), 2):
-            pairs = [(ones[p].code, others[p].code) for p in ones if p in others]
-            if judged := [pair for pair in pairs if ABSTAIN not in pair]:
-                agreed = estimates.reader_agreement(*np.transpose(judged), len(self._ledger.classes))
-                rows.append({"first": first, "second": second} | agreed)
-        return pd.DataFrame(rows, columns=["first", "second", "samples", "agreement", "kappa", "low", "high"])
+        return readers.agreement(self._ledger.standing, len(self._ledger.classes))
 
     @synced
     def disagreements(self) -> pd.DataFrame:
         """Each reader's label for the samples in dispute, by id. They have no label until settled."""
-        standing, names = self._ledger.standing, [*self._ledger.classes, None]
-        columns = {
-            reader: [names[records[p].code] if p in records else None for p in standing.disputed]
-            for reader, records in standing.by_reader.items()
-        }
-        return pd.DataFrame(columns, index=self.data.ids[standing.disputed], dtype=object)
+        return readers.disagreements(self._ledger.standing, self._ledger.classes, self.data.ids)
 
     @synced
     def settle(self, id: Hashable, label: Label) -> None:

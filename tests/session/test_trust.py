@@ -58,6 +58,17 @@ def test_an_unsure_audit_answer_widens_the_interval_and_is_not_replaced(session,
     assert wide["high"] - wide["low"] > narrow["high"] - narrow["low"] + 0.05
 
 
+def test_samples_that_were_too_hard_before_count_as_unknown(session, truth):
+    for id in truth.index.drop(session.result().asked)[:80]:
+        session.unsure(id)
+    assert session.audit(30) == session.pending()
+    assert not session.audited
+    answer_pending(session, truth)
+    table = session.estimate()
+    assert table.loc["accuracy", "samples"] == 30
+    assert table.loc["accuracy", "low"] < 0.55
+
+
 def test_skipping_hard_audit_samples_does_not_flatter(session, truth):
     labels = session.result().labels
     for id in session.audit(80):
