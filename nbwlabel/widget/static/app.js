@@ -1,0 +1,188 @@
+// The shell shared by the widget and the packet. It moves on only when its host says that a change is stored.
+
+import { UNSURE, describeClasses } from "./classes.js";
+import { button, fill, focusWidget, h } from "./dom.js";
+import { Header } from "./header.js";
+import { Pictures } from "./pictures.js";
+
+const PATIENCE_MS = 3000;
+
+/**
+ * A host has `call(method, parameters)`, which returns a promise; the classes of its `pages`; `finish(app)`,
+ * which draws the finish screen; `save(app)` and its `saveTitle`; and `live`, which is true with a kernel.
+ */
+export class App {
+  #pages = new Map();
+  #title;
+  #saving = null;
+  #alert = h("div", { role: "alert" });
+  #main = h("div.page", {}, h("p.waiting", {}, "Opening…"));
+
+  constructor(host) {
+    Object.assign(this, { host, live: host.live, call: host.call, pictures: new Pictures(host.call) });
+    this.element = h(
+      "div.nbw",
+      {
+        tabindex: 0,
+        role: "application",
+        "aria-label": "Labelling",
+        onkeydown: (event) => this.#onKey(event),
+        onmousedown: (event) => this.#onMouseDown(event),
+      },
+      this.#alert,
+      this.#main,
+    );
+    this.#reload();
+  }
+
+  /** Take on the host's latest state. */
+  adopt(state) {
+    if (state.revision < this.state?.revision) return;
+    this.state = state;
+    this.classes = describeClasses(state.classes);
+    this.answers = new Map(state.answers);
+    this.notes = new Map(state.notes);
+    this.pending = new Set(state.pending);
+    this.counts = this.classes.map(({ code }) => state.answers.filter(([, given]) => given === code).length);
+    if (this.header) this.redraw();
+    else this.#begin();
+  }
+
+  redraw() {
+    this.header.update(this.#title);
+    this.page.update();
+  }
+
+  get page() {
+    return this.#pages.get(this.#title);
+  }
+
+  open(title) {
+    this.page?.leave();
+    const Page = this.host.pages.find((page) => page.title === title);
+    if (!this.#pages.has(title)) this.#pages.set(title, new Page(this));
+    this.#title = title;
+    fill(this.#main, this.page.element);
+    this.page.enter?.();
+    this.redraw();
+    return this.page;
+  }
+
+  async answer(key, code, settling = false) {
+    const wasPending = this.pending.has(key);
+    return this.#alone(settling ? "settle" : "answer", { key, code }, () => {
+      if (wasPending) this.header.keepPace();
+      this.last = { text: "Saved:", code, type: code === UNSURE ? null : this.classes[code] };
+    });
+  }
+
+  async undo() {
+    const reply = await this.#alone("undo", {}, ({ key }) => {
+      this.last = { text: key === null ? "Nothing to undo" : "Last answer taken back" };
+    });
+    if (reply && reply.key !== null) this.page.reveal?.(reply.key);
+  }
+
+  /** Ask for a change. Resolves to the reply, or to undefined once a failure has been shown. */
+  async send(method, parameters, onstored = () => {}) {
+    const reply = await this.patiently(this.call(method, parameters));
+    if (!reply) return undefined;
+    this.#say(null);
+    onstored(reply);
+    this.adopt(reply.state);
+    return reply;
+  }
+
+  /** Wait for a request, and tell the expert if it is slow or fails. A failure resolves to undefined. */
+  async patiently(request) {
+    let waiting;
+    const timer = setTimeout(() => (waiting = this.#say("notice.caution", this.#waitingNotice())), PATIENCE_MS);
+    try {
+      return await request;
+    } catch (error) {
+      this.#say("notice.failure", h("span", {}, error.message));
+    } finally {
+      clearTimeout(timer);
+      if (waiting?.isConnected) this.#say(null);
+    }
+  }
+
+  /** Resolves once a method is quick to use. The wait happens beside labelling, not in its way. */
+  async prepared(method) {
+    if (method !== this.state.methods[0]) await this.call("prepare", { method });
+  }
+
+  /** One answer at a time: presses made while one is being stored are dropped, never queued. */
+  async #alone(method, parameters, onstored) {
+    if (this.#saving) return undefined;
+    const saving = (this.#saving = this.send(method, parameters, onstored));
+    this.element.classList.add("saving");
+    return saving.finally(() => saving === this.#saving && this.#stopSaving());
+  }
+
+  #stopSaving() {
+    this.#saving = null;
+    this.element.classList.remove("saving");
+  }
+
+  #begin() {
+    this.header = new Header(this);
+    this.element.prepend(this.header.element);
+    this.open(this.host.pages[0].title);
+    if (this.state.greeting) this.#say("notice", h("span", {}, this.state.greeting));
+  }
+
+  async #reload() {
+    this.#stopSaving();
+    this.pictures.reset();
+    this.page?.leave();
+    const reply = await this.patiently(this.call("state"));
+    if (!reply) return;
+    this.#say(null);
+    this.adopt(reply.state);
+  }
+
+  #waitingNotice() {
+    const unsaved = this.#saving ? "Your last answer is not saved yet. " : "";
+    const text = `${unsaved}The kernel is busy or has stopped. If it was restarted, run the cell again.`;
+    return [h("span", {}, text), button(".quiet", "Try again", () => this.#reload())];
+  }
+
+  #say(kind, content) {
+    const close = button(".quiet", "×", () => this.#say(null), { "aria-label": "Dismiss" });
+    const notice = kind && h(`div.${kind}`, {}, content, close);
+    fill(this.#alert, notice);
+    if (kind?.includes(".") && this.element.matches(":focus-within")) notice.scrollIntoView({ block: "nearest" });
+    return notice;
+  }
+
+  /** A clicked button does not take the focus, so Enter cannot press it again and the arrows keep working. */
+  #onMouseDown(event) {
+    if (!event.target.closest("button")) return;
+    event.preventDefault();
+    focusWidget(this.element);
+  }
+
+  #onKey(event) {
+    const { key, target } = event;
+    const typing = target.matches("textarea, input:not([type=range])");
+    const command = event.ctrlKey || event.metaKey || event.altKey;
+    const undo = key.toLowerCase() === "z" && !event.altKey && !typing;
+    // Shortcuts such as save and run still belong to the notebook. No other key may reach it.
+    if (!typing && !undo && (command || (key === "Enter" && event.shiftKey))) return;
+    event.stopPropagation();
+    if (typing) return this.#onTyping(event);
+    if (!this.state || (target.matches("input") && key.startsWith("Arrow"))) return;
+    if (undo || key === "?") {
+      if (!event.repeat) undo ? this.undo() : this.header.keys.click();
+    } else if (!this.page.onKey(event) && !(key === "Enter" && event.repeat)) return;
+    event.preventDefault();
+  }
+
+  #onTyping(event) {
+    const done = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
+    if (!done || event.isComposing) return;
+    event.preventDefault();
+    focusWidget(this.element);
+  }
+}

@@ -1,0 +1,13 @@
+// The focus view of a report.
+
+import { h } from "./dom.js";
+
+export class TextViewer {
+  element = h("div.stage.report", { tabindex: 0, role: "document", "aria-label": "The report", dir: "auto" });
+  tools = [];
+
+  show(key, picture) {
+    this.element.textContent = picture.text;
+    this.element.scrollTop = 0;
+  }
+}

@@ -1,0 +1,56 @@
+// Series as SVG paths. widget/traces.py describes the data.
+
+import { svg } from "./dom.js";
+
+const decodedValues = new WeakMap();
+
+export function valuesOf(channel) {
+  if (!decodedValues.has(channel)) {
+    const bytes = Uint8Array.from(atob(channel.values), (letter) => letter.charCodeAt(0));
+    decodedValues.set(channel, Array.from(new Float32Array(bytes.buffer), (value) => value + channel.low));
+  }
+  return decodedValues.get(channel);
+}
+
+/** A function that maps one range onto another. */
+export function linear([from, to], [start, end]) {
+  return (value) => start + ((value - from) / (to - from || 1)) * (end - start);
+}
+
+/** The scale shared by all samples, widened if this one would not fit; or, to `fit`, its own. */
+export function rangeOf({ low, high, least, most }, fit = false) {
+  if (fit && least < most) return [least, most];
+  return [Math.min(low, least ?? low), Math.max(high, most ?? high)];
+}
+
+/** One channel from point `first` to `last`. The pen lifts at a gap, and a lone point leaves a dot. */
+export function tracePath(picture, channel, x, y, [first, last] = [0, picture.length]) {
+  const { start, step } = picture;
+  const values = valuesOf(channel);
+  const end = Math.min(Math.ceil((last - start) / step) + 1, values.length);
+  let [d, drawing] = ["", false];
+  for (let place = Math.max(Math.floor((first - start) / step), 0); place < end; place++) {
+    const known = !Number.isNaN(values[place]);
+    if (known) {
+      const point = `${x(start + place * step).toFixed(1)} ${y(values[place]).toFixed(1)}`;
+      d += drawing ? `L${point}` : `M${point}h0`;
+    }
+    drawing = known;
+  }
+  return svg("path.trace", { d });
+}
+
+export function band(selector, [start, end], x, y, height) {
+  return svg(`rect${selector}`, { x: x(start), width: Math.max(x(end) - x(start), 1.5), y, height });
+}
+
+export function sparkline(picture) {
+  const x = linear([0, picture.length - 1], [0, 200]);
+  const row = 100 / picture.channels.length;
+  const traces = picture.channels.map((channel, place) => {
+    const y = linear(rangeOf(channel), [(place + 0.92) * row, (place + 0.08) * row]);
+    return tracePath(picture, channel, x, y);
+  });
+  const event = picture.event && band(".event", picture.event, x, 0, 100);
+  return svg("svg", { viewBox: "0 0 200 100", preserveAspectRatio: "none", "aria-hidden": true }, event, traces);
+}

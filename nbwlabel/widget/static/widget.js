@@ -1,0 +1,24 @@
+// The entry point in a notebook.
+
+import { App } from "./app.js";
+import { download, finishScreen } from "./finish.js";
+import { connect } from "./kernel.js";
+import { LabelPage } from "./label_page.js";
+import { ResultsPage } from "./results_page.js";
+import { ReviewPage } from "./review_page.js";
+
+export default {
+  render({ model, el }) {
+    const kernel = connect(model, (state) => app.adopt(state));
+    const app = new App({
+      live: true,
+      call: kernel.call,
+      pages: [LabelPage, ReviewPage, ResultsPage],
+      finish: finishScreen,
+      saveTitle: "Download",
+      save: () => download(app, "answers"),
+    });
+    el.append(app.element);
+    return kernel.close;
+  },
+};
