@@ -1,9 +1,11 @@
 """From a few answers to a probability for every sample: a Gaussian process on several views of the data."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
@@ -11,38 +13,102 @@ from nbwlabel.labeling.classes import Codes
 from nbwlabel.similarity.neighbours import squared_distances
 
 Floats = NDArray[np.float32]
-Points = Sequence[Floats]
-"""Samples, as an array in each view."""
+Doubles = NDArray[np.float64]
 
-NOISE = 0.01
-OFFSET = 0.3
+NOISE = 0.1
+_WEIGHING_STEPS = 4
+_WEIGHED_ANSWERS = 256
+PRIOR = 1
+_SHARPNESS = 4.0
+
+
+@dataclass(frozen=True, repr=False)
+class Points:
+    """Samples as the model sees them. Each array has a row per sample."""
+
+    views: Sequence[Floats]
+    hints: Floats
+    """How much more or less likely than chance each class seemed before any answer, or all 0."""
+
+    def __len__(self) -> int:
+        return len(self.hints)
+
+    def __getitem__(self, rows: ArrayLike | slice) -> Self:
+        return type(self)([view[rows] for view in self.views], self.hints[rows])
+
+
+class Posterior(NamedTuple):
+    """What the answers imply for some samples."""
+
+    scores: Floats
+    """For each class, about 1 for a sure member and 0 for a sure stranger."""
+    variance: Floats
+    explained: Floats
+    """Rows whose products are the part of the kernel that the answers account for."""
 
 
 class Model:
-    """Regression on one-hot answers, whose kernel is a weighted sum of a Gaussian kernel in each view."""
+    """Regression on one-hot answers, with a weighted sum of one Gaussian kernel per view.
 
-    def __init__(self, points: Points, codes: Codes) -> None:
-        self.points = points
-        self.classes, self.columns = np.unique(codes, return_inverse=True)
-        targets = np.eye(len(self.classes))[self.columns]
-        self.weights = np.full(len(points), 1 / len(points), np.float32)
-        gram = self.kernel(points, points) + NOISE * np.eye(len(codes))
-        root = solve_triangular(cholesky(gram, lower=True), np.eye(len(codes)), lower=True)
-        self._root, self._targets = root.astype(np.float32), (root @ targets).astype(np.float32)
-        precision = np.square(root).sum(axis=0)
-        self.left_out = targets - root.T @ self._targets / precision[:, None]
-        self.amplitude = float(np.sqrt(np.square(self._targets).sum() / max(len(codes), 1) + 1e-3))
+    The answers decide how much each view counts, and how far the hints are believed.
+    """
+
+    def __init__(self, answered: Points, codes: Codes) -> None:
+        self.answered, self.codes = answered, codes
+        count, classes = answered.hints.shape
+        self.seen = np.bincount(codes, minlength=classes) > 0
+        truths = np.eye(classes)[codes]
+        some = np.linspace(0, count - 1, min(count, _WEIGHED_ANSWERS)).astype(int)
+        self.weights = _view_weights(answered[some], truths[some])
+        gram = self.kernel(answered, answered) + NOISE * np.eye(count)
+        root = solve_triangular(cholesky(gram, lower=True), np.eye(count), lower=True)
+        hints = root @ answered.hints
+        self.belief = float(np.clip(np.sum(hints * (root @ truths)) / (np.sum(hints**2) + 1), 0, 1))
+        targets = root @ truths - self.belief * hints
+        self.amplitude = float(np.sqrt((np.sum(targets**2) + 1e-3) / max(count, 1)))
+        self._root, self._targets = root.astype(np.float32), targets.astype(np.float32)
+        # Each answer as the others predict it, in closed form (Rasmussen and Williams, 2006, section 5.4.2).
+        self._left_out_variance = 1 / np.square(root).sum(axis=0)
+        self.left_out = truths - root.T @ targets * self._left_out_variance[:, None]
 
     def kernel(self, points: Points, others: Points) -> Floats:
-        views = zip(self.weights, points, others, strict=True)
-        return sum(weight * np.exp(-squared_distances(a, b)) for weight, a, b in views) + np.float32(OFFSET)
+        """How alike each pair is. The constant 1 lets the model learn how common each class is."""
+        total = np.ones((len(points), len(others)), np.float32)
+        for weight, first, second in zip(self.weights, points.views, others.views, strict=True):
+            total += np.float32(weight) * _likeness(first, second)
+        return total
 
-    def posterior(self, points: Points) -> tuple[Floats, Floats, Floats]:
-        """Each class's score, its variance, and rows whose products are the explained covariance."""
-        explained = self.kernel(points, self.points) @ self._root.T
-        variance = np.maximum(1 + OFFSET - np.square(explained).sum(axis=1), 1e-6)
-        return explained @ self._targets, variance, explained
+    def posterior(self, points: Points) -> Posterior:
+        explained = self.kernel(points, self.answered) @ self._root.T
+        variance = np.maximum(2 - np.square(explained).sum(axis=1), 1e-6)
+        return Posterior(explained @ self._targets + self.belief * points.hints, variance, explained)
 
-    def probabilities(self, points: Points) -> Floats:
+    def probabilities(self, points: Points) -> Doubles:
+        """Of each class, and 0 for a class with no answer."""
         scores, variance, _ = self.posterior(points)
-        return softmax(3 * scores / (self.amplitude * np.sqrt(variance + NOISE))[:, None], axis=1)
+        return softmax(
+            np.where(self.seen, _SHARPNESS * scores / np.sqrt(variance + NOISE)[:, None], -np.inf), axis=1
+        )
+
+
+def _likeness(points: Floats, others: Floats) -> Floats:
+    squares = squared_distances(points, others)
+    return np.exp(np.negative(squares, out=squares), out=squares)
+
+
+def _view_weights(answered: Points, truths: Doubles) -> Doubles:
+    """A few fixed-point steps from equal weights towards those that make the answers likeliest."""
+    count, views = len(truths), len(answered.views)
+    weights = np.full(views, 1 / views)
+    if not count:
+        return weights
+    kernels = np.stack([_likeness(view, view) for view in answered.views], dtype=float)
+    truths = truths - truths.mean(axis=0)
+    for _ in range(_WEIGHING_STEPS):
+        precision = np.linalg.inv(np.tensordot(weights, kernels, 1) + 1 + NOISE * np.eye(count))
+        dual = precision @ truths
+        fit = np.tensordot(kernels, dual @ dual.T) * count / max(np.sum(dual * truths), 1e-9)
+        cost = np.tensordot(kernels, precision)
+        weights *= (weights * fit + PRIOR) / (weights * (cost + PRIOR * views))
+        weights /= weights.sum()
+    return weights

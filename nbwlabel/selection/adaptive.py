@@ -2,38 +2,103 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
-from itertools import count, islice, pairwise
-from typing import ClassVar, Self
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from nbwlabel.data.images import Images
 from nbwlabel.data.samples import Samples
+from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import Label
 from nbwlabel.selection.learner import Learner
 from nbwlabel.selection.questions import best_first
 from nbwlabel.selection.strategy import DEFAULT_BUDGET, Answers
+from nbwlabel.similarity.embedding import Encoder
+from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
+from nbwlabel.similarity.neighbours import squared_distances
 from nbwlabel.similarity.weights import Folder
 
-FIRST_ROUND = 20
+FIRST_ROUND = 10
 LATER_ROUNDS = 5
 WINDOW = 4096
+"""How many samples are weighed at a time. A larger pool offers another random draw in each round."""
+
+_SPARE_QUESTIONS = 2
+_MOST_PASSED_OVER = 64
+_CACHED_ROUNDS = 16
+_TWIN, _SAME_CLUSTER = 0.02, 0.1  # squared distances, where the median is 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Adaptive:
-    """Ask first about typical samples, then about those whose answers would settle the most labels."""
+    """Ask first about typical samples, then about those whose answers should mend the most labels.
+
+    The settings apply only to images that have no ``features``.
+
+    Parameters
+    ----------
+    prompts : dict, optional
+        A sentence for CLIP for some or all classes, in place of "a photo of CLASS". Prompts are believed only
+        as far as the answers bear them out.
+    dino : bool
+        Whether DINOv2 looks at the images beside CLIP. It takes longer and leaves fewer wrong labels.
+    weights : path, optional
+        A local folder with the encoders' weights.
+    device : str, optional
+        The torch device that runs them. By default CUDA if present.
+    """
 
     method: ClassVar[str] = "model"
 
     prompts: Mapping[Label, str] | None = None
+    dino: bool = True
     weights: Folder | None = None
     device: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.prompts is None:
+            return
+        if not isinstance(self.prompts, Mapping):
+            raise InputError(
+                "prompts must be a dict such as {'nevus': 'a photo of a mole'}, "
+                f"not {type(self.prompts).__name__}."
+            )
+        object.__setattr__(self, "prompts", dict(self.prompts))
+
+    def __repr__(self) -> str:
+        settings = {
+            field.name: getattr(self, field.name)
+            for field in fields(self)
+            if getattr(self, field.name) != field.default
+        }
+        return f"Adaptive({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
 
     def plan(
         self, data: Samples, classes: Sequence[Label], *, budget: int | None, random_state: int
     ) -> "AdaptivePlan":
+        if self.prompts and (not isinstance(data, Images) or data.features is not None):
+            raise InputError("prompts has no effect here: it needs Images with no features. Leave it out.")
         return AdaptivePlan(Learner(data, classes, self), budget or DEFAULT_BUDGET, random_state)
+
+    def encoders(self) -> tuple[Clip, *tuple[Encoder, ...]]:
+        clip = Clip(self.weights, self.device)
+        return (clip, Dino(self.weights, self.device)) if self.dino else (clip,)
+
+    def prompts_for(self, classes: Sequence[Label]) -> list[str]:
+        given = self.prompts or {}
+        return [given.get(name, usual) for name, usual in zip(classes, default_prompts(classes), strict=True)]
+
+
+class _Knowledge(NamedTuple):
+    """All that a round's ranking depends on."""
+
+    labels: frozenset[tuple[int, int]]
+    asked: frozenset[int]
+    reserved: frozenset[int]
 
 
 class AdaptivePlan:
@@ -43,7 +108,7 @@ class AdaptivePlan:
         self._learner, self._wanted, self._random_state = learner, budget, random_state
         self._contents = learner.contents
         _, self._firsts, self._copies = np.unique(self._contents, return_index=True, return_counts=True)
-        self._cached: tuple[object, list[int], Iterator[int]] = (None, [], iter(()))
+        self._best = lru_cache(_CACHED_ROUNDS)(lambda known, count: list(islice(self._ranking(known), count)))
 
     @property
     def budget(self) -> int:
@@ -63,7 +128,7 @@ class AdaptivePlan:
         return [*rounds, current] if current else rounds
 
     def at_once(self, answers: Answers, count: int) -> list[int]:
-        return list(islice(self._questions(answers, len(answers.asked)), count))
+        return self._questions(answers, len(answers.asked), count)
 
     def _current(self, answers: Answers, start: int, size: int) -> list[int]:
         """The round in progress. Its own answers play no part in it, so it holds still."""
@@ -71,38 +136,47 @@ class AdaptivePlan:
         if len(answered) >= size:
             return answered
         given = {self._contents[position]: position for position in answered}
-        planned = [given.get(self._contents[p], p) for p in islice(self._questions(answers, start), size)]
-        return ([position for position in answered if position not in planned] + planned)[:size]
+        planned = [given.get(self._contents[p], p) for p in self._questions(answers, start, size)]
+        unasked = [position for position in planned if position not in answered][: size - len(answered)]
+        unplanned = [position for position in answered if position not in planned]
+        return unplanned + [position for position in planned if position in answered + unasked]
 
-    def _questions(self, answers: Answers, start: int) -> Iterator[int]:
+    def _questions(self, answers: Answers, start: int, count: int) -> list[int]:
         """What to ask, best first, given the first ``start`` answers and any corrections."""
         contents = self._contents
         current = {contents[position] for position in answers.asked[start:]}
         labels = {p: code for p, code in answers.labels.items() if contents[p] not in current}
-        known = frozenset(contents[[*labels, *answers.asked[:start]]].tolist())
-        key = labels, known, answers.reserved
-        if self._cached[0] != key:
-            self._cached = key, [], self._ranking(labels, known, answers.reserved)
-        _, ranked, more = self._cached
-        unsure = {contents[position] for position in answers.unsure}
-        for index in count():
-            if index == len(ranked):
-                ranked.extend(islice(more, 1))
-            if index == len(ranked):
-                return
-            if contents[ranked[index]] not in unsure:
-                yield ranked[index]
+        known = _Knowledge(frozenset(labels.items()), frozenset(answers.asked[:start]), answers.reserved)
+        unsure = {contents[position] for position in answers.unsure} - current
+        # Unsure samples stay in the ranking and are only passed over, so the rest of the round stays too.
+        length = count + _SPARE_QUESTIONS
+        while True:
+            ranked = self._best(known, length)
+            fresh = np.array([position for position in ranked if contents[position] not in unsure], np.intp)
+            shunned = self._like_unsure(fresh, list(answers.unsure), list(labels))
+            if (~shunned).sum() >= count or len(fresh) >= count + _MOST_PASSED_OVER or len(ranked) < length:
+                return [*fresh[~shunned].tolist(), *fresh[shunned].tolist()][:count]
+            length *= 4
 
-    def _ranking(
-        self, labels: dict[int, int], known: frozenset[int], reserved: frozenset[int]
-    ) -> Iterator[int]:
-        rng = np.random.default_rng([self._random_state, len(known)])
-        unknown = rng.permutation(np.delete(np.arange(len(self._firsts)), list(known)))
+    def _like_unsure(
+        self, positions: NDArray[np.intp], unsure: list[int], labelled: list[int]
+    ) -> NDArray[np.bool_]:
+        """Which are near twins of an unsure sample, or lie in a cluster that keeps defeating the expert."""
+        if not unsure:
+            return np.zeros(len(positions), bool)
+        joint, clustered = self._learner.coordinates(), self._learner.points().views[-1]
+        twins = (squared_distances(joint[positions], joint[unsure]) < _TWIN).any(axis=1)
+        near = squared_distances(clustered[positions], clustered[unsure + labelled]) < _SAME_CLUSTER
+        return twins | (near[:, : len(unsure)].sum(axis=1) >= 2 * near[:, len(unsure) :].sum(axis=1) + 2)
+
+    def _ranking(self, known: _Knowledge) -> Iterator[int]:
+        labels, points = dict(known.labels), self._learner.points()
         model = self._learner.model(labels)
+        unknown = np.delete(np.arange(len(self._firsts)), self._contents[[*labels, *known.asked]])
+        np.random.default_rng([self._random_state, len(known.asked)]).shuffle(unknown)
         for start in range(0, len(unknown), WINDOW):
             window = unknown[start : start + WINDOW]
             positions = self._firsts[window]
-            allowed = ~np.isin(window, self._contents[list(reserved)])
-            copies = self._copies[window].astype(np.float32)
-            for row in best_first(model, self._learner.points(positions), copies, allowed, rng):
+            allowed = ~np.isin(window, self._contents[list(known.reserved)])
+            for row in best_first(model, points[positions], self._copies[window].astype(np.float32), allowed):
                 yield int(positions[row])

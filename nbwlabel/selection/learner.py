@@ -1,54 +1,60 @@
 """The ``"model"`` method: the model, applied to one pool."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
+from scipy.special import softmax
 
 from nbwlabel.data.samples import Samples
 from nbwlabel.labeling.classes import Label
-from nbwlabel.labeling.model import Floats, Model, Points
-from nbwlabel.similarity.angles import source_for
-from nbwlabel.similarity.encoders import Clip
+from nbwlabel.labeling.model import Doubles, Floats, Model, Points
+from nbwlabel.similarity.angles import Embeddings, source_for
+from nbwlabel.similarity.embedding import Encoder, embed
+from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.views import Atlas, Views
 
-if TYPE_CHECKING:
-    from nbwlabel.selection.adaptive import Adaptive
+_CHUNK_SAMPLES = 4096
 
-_CHUNK = 4096
+
+class Settings(Protocol):
+    """How images are seen."""
+
+    def encoders(self) -> tuple[Clip, *tuple[Encoder, ...]]: ...
+
+    def prompts_for(self, classes: Sequence[Label]) -> list[str]: ...
 
 
 class Learner:
     """Spreads answers over a pool, or over new samples like it. Nothing is computed until it is needed."""
 
-    def __init__(self, data: Samples, classes: Sequence[Label], strategy: "Adaptive | None" = None) -> None:
-        self.data, self.classes = data, classes
-        encoders = [Clip(strategy.weights, strategy.device) if strategy else Clip()]
-        self._source = source_for(data, encoders)
+    def __init__(self, data: Samples, classes: Sequence[Label], strategy: Settings | None = None) -> None:
+        self.data, self.classes = data, list(classes)
+        self._encoders = strategy.encoders() if strategy else (Clip(), Dino())
+        self._prompts = strategy.prompts_for(classes) if strategy else default_prompts(classes)
+        self._source = source_for(data, self._encoders)
 
     @property
     def contents(self) -> NDArray[np.intp]:
         """A number for each sample, which exact duplicates share."""
         return self.data.memo("contents", lambda: pd.factorize(np.array(self.data.hashes, object))[0])
 
-    def probabilities(
-        self, labels: Mapping[int, int], new_data: Samples | None = None
-    ) -> NDArray[np.float64]:
+    def probabilities(self, labels: Mapping[int, int], new_data: Samples | None = None) -> Doubles:
         """Each sample's probability of each class; 0 for a class with no answer."""
-        model, count = self.model(labels), len(self.data if new_data is None else new_data)
-        probabilities = np.zeros((count, len(self.classes)))
-        for start in range(0, count, _CHUNK):
-            rows = slice(start, start + _CHUNK)
-            probabilities[rows, model.classes] = model.probabilities(self.points(rows, new_data))
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
+        model, points = self.model(labels), self.points(new_data)
+        starts = range(0, len(points), _CHUNK_SAMPLES)
+        probabilities = np.vstack([model.probabilities(points[s : s + _CHUNK_SAMPLES]) for s in starts])
+        # The answers say little about a sample unlike the pool, whichever of them it happens to lie nearest.
+        familiar = np.maximum(self._views(new_data).strangeness, 1).clip(max=100)[:, None] ** -1.0
+        return familiar * probabilities + (1 - familiar) * model.seen / model.seen.sum()
 
     def suspects(self, labels: Mapping[int, int]) -> list[tuple[int, int]]:
         """The answers that the others contradict, worst first, each with the class that they suggest."""
-        model, positions = self.model(labels), list(self._distinct(labels))
-        lead = model.left_out.max(axis=1) - model.left_out[np.arange(len(positions)), model.columns]
-        suggested = model.classes[model.left_out.argmax(axis=1)]
+        model, positions = self.model(labels), self._distinct(labels)
+        lead = model.left_out.max(axis=1) - model.left_out[np.arange(len(positions)), model.codes]
+        suggested = model.left_out.argmax(axis=1)
         return [(positions[row], int(suggested[row])) for row in np.argsort(-lead) if lead[row] > 0.5]
 
     def coordinates(self, new_data: Samples | None = None) -> Floats:
@@ -56,17 +62,30 @@ class Learner:
         return self._views(new_data).joint
 
     def model(self, labels: Mapping[int, int]) -> Model:
-        labels = self._distinct(labels)
-        return Model(self.points(list(labels)), np.fromiter(labels.values(), np.intp))
+        positions = self._distinct(labels)
+        return Model(self.points()[positions], np.array([labels[p] for p in positions], np.intp))
 
-    def points(self, rows: ArrayLike | slice, new_data: Samples | None = None) -> Points:
-        return [space[rows] for space in self._views(new_data).spaces()]
+    def points(self, new_data: Samples | None = None) -> Points:
+        data = self.data if new_data is None else new_data
+        if not isinstance(self._source, Embeddings):
+            hints = np.broadcast_to(np.float32(0), (len(data), len(self.classes)))
+        else:
+            # Some prompts suit every image in a pool, so each is measured against its mean.
+            logits = self._logits(data) - self._logits(self.data).mean(axis=0)
+            hints = softmax(logits, axis=1) - 1 / len(self.classes)
+        return Points(self._views(new_data).spaces, hints)
 
-    def _distinct(self, labels: Mapping[int, int]) -> dict[int, int]:
-        """One answer for each content and class, in an order that does not depend on the expert's."""
+    def _logits(self, images: Samples) -> Floats:
+        def compute() -> Floats:
+            vectors = self._encoders[0].prompt_vectors(self._prompts)  # first: it may refuse a prompt
+            return embed(images, self._encoders)[0] @ vectors.T
+
+        return images.memo(("logits", self._encoders[0], *self._prompts), compute)
+
+    def _distinct(self, labels: Mapping[int, int]) -> list[int]:
+        """One position for each content and class, in an order that does not depend on the expert's."""
         contents = self.contents
-        kept = {(contents[p], labels[p]): p for p in sorted(labels, reverse=True)}
-        return {p: labels[p] for p in sorted(kept.values())}
+        return sorted({(contents[p], labels[p]): p for p in sorted(labels, reverse=True)}.values())
 
     def _views(self, new_data: Samples | None) -> Views:
         atlas = self.data.memo(("atlas", self._source), lambda: Atlas(self.data, self._source))

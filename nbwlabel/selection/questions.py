@@ -1,35 +1,59 @@
-"""Which sample to ask about next, given the model."""
+"""Which sample to ask about next: the one whose answer is expected to mend the most labels."""
 
 from collections.abc import Iterator
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from nbwlabel.labeling.model import NOISE, Floats, Model, Points
 
 SHORTLIST = 256
+KA = 0.5
 
 
-def best_first(
-    model: Model, points: Points, copies: Floats, allowed: NDArray[np.bool_], rng: np.random.Generator
-) -> Iterator[int]:
-    """The allowed rows, in the order that best settles the labels in doubt, each given those before it."""
+def best_first(model: Model, points: Points, copies: Floats, allowed: NDArray[np.bool_]) -> Iterator[int]:
+    """The allowed rows, best first, each chosen as if those before it had been answered.
+
+    ``points`` come in random order, and each stands for that many identical ``copies``.
+    """
     scores, variance, explained = model.posterior(points)
-    doubt = np.ones(len(variance), np.float32)
-    promise = rng.random(len(variance))
-    if scores.shape[1] > 1:
+    margins = np.zeros(len(points), np.float32)  # with under two classes to tell apart, all are in doubt
+    if model.seen.sum() > 1:
         second, best = np.sort(scores)[:, -2:].T
-        doubt = np.exp(-2 * (best - second) / (model.amplitude * np.sqrt(variance))) + np.float32(1e-12)
-        promise = doubt * np.sqrt(variance)
-    order = np.argsort(-promise, kind="stable")
+        margins = (best - second) / np.float32(KA * model.amplitude)
+        margins[~model.seen[scores.argmax(axis=1)]] = 0  # the hints point to a class that has no answer yet
+    doubt = np.exp(-0.5 * margins / np.sqrt(variance)) + 1e-12
+    order = np.argsort(-doubt * np.sqrt(variance), kind="stable")
     for start in range(0, len(order), SHORTLIST):
         rows = order[start : start + SHORTLIST]
-        covariance = model.kernel([view[rows] for view in points], points) - explained[rows] @ explained.T
+        covariance = model.kernel(points[rows], points) - explained[rows] @ explained.T
         is_open = allowed[rows]
         while is_open.any():
-            own = covariance[np.arange(len(rows)), rows].clip(0) + NOISE
-            gain = np.abs(covariance) @ (doubt * copies) / np.sqrt(own) * doubt[rows]
-            pick = np.where(is_open, gain, -1).argmax()
+            spread = np.sqrt(covariance[np.arange(len(rows)), rows].clip(0) + NOISE)
+            gains = _expected_gains(covariance, spread, margins, copies) * doubt[rows]
+            pick = np.where(is_open, gains, -1).argmax()
             yield int(rows[pick])
             is_open[pick] = False
-            covariance -= np.outer(covariance[:, rows[pick]] / own[pick], covariance[pick])
+            covariance -= np.outer(covariance[:, rows[pick]] / spread[pick] ** 2, covariance[pick])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _expected_gains(covariance: Floats, spread: Floats, margins: Floats, copies: Floats) -> Floats:
+    """For each candidate, how far its answer is expected to push samples across their class boundaries.
+
+    The answer moves a sample's margin by a normal amount, of deviation ``move``. The mean overshoot is
+    ``move * (pdf(z) - z * cdf(-z))`` at ``z = margin / move``, which ``move * (1 - z / 5) ** 8`` follows
+    closely, up to a factor, in a loop that vectorises.
+    """
+    gains = np.empty(len(covariance), np.float32)
+    for row in range(len(covariance)):
+        total = np.float32(0)
+        for column in range(covariance.shape[1]):
+            move = abs(covariance[row, column]) / spread[row] + np.float32(1e-9)
+            reach = max(np.float32(1) - np.float32(0.2) * margins[column] / move, np.float32(0.1))
+            reach *= reach
+            reach *= reach
+            total += copies[column] * move * reach * reach
+        gains[row] = total
+    return gains

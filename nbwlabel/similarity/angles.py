@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from nbwlabel.data.images import Images
 from nbwlabel.data.samples import Samples
@@ -29,10 +30,10 @@ class Angle(NamedTuple):
     """A dense or sparse array with a row per sample."""
     standardise: bool = False
     """Whether its columns have unrelated scales."""
-    whiten: float = 0.5
+    whiten: float = 0.25
     """How far its principal directions are evened out, from 0 (not at all) to 1 (fully)."""
-    share: float = 1.0
-    """How much it counts in deciding which samples are neighbours."""
+    main: bool = True
+    """Whether it says enough, alone, to tell which samples are neighbours. Main angles are listed first."""
 
 
 Describe = Callable[[Rows], list[Angle]]
@@ -78,7 +79,7 @@ class OwnFeatures:
 
         def describe(rows: Rows) -> list[Angle]:
             given, even = _scaled(rows, centre, spreads.max()), _scaled(rows, centre, spreads)
-            return [Angle(given, whiten=0.25), Angle(even, whiten=0.25)]
+            return [Angle(given), Angle(even)]
 
         return describe
 
@@ -120,7 +121,7 @@ class Words:
             ).fit(rows)
             for span in [(1, 1), (1, 3)]
         ]
-        return lambda rows: [Angle(each.transform(rows), whiten=0) for each in vectorisers]
+        return lambda rows: [Angle(sparse.csr_array(each.transform(rows))) for each in vectorisers]
 
 
 @dataclass(frozen=True)
@@ -153,9 +154,9 @@ class Signals:
             even = _stretched(values, lengths, usual)
             level = np.column_stack([even.min(axis=2), even.mean(axis=2), even.max(axis=2), np.log(lengths)])
             return [
-                Angle(rocket(values, lengths), standardise=True),
-                Angle(ranks(interval_quantiles(even), steps), standardise=True, whiten=0.25),
-                Angle(level.astype(np.float32), whiten=0, share=0.05),
+                Angle(rocket(values, lengths), standardise=True, whiten=0.5),
+                Angle(ranks(interval_quantiles(even), steps), standardise=True),
+                Angle(level.astype(np.float32), whiten=0, main=False),
             ]
 
         return describe

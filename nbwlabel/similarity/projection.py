@@ -1,10 +1,11 @@
 """A wide table reduced to its principal directions, on a common scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 Floats = NDArray[np.float32]
 
@@ -15,39 +16,62 @@ _POWER_STEPS = 2
 
 @dataclass(frozen=True, repr=False)
 class Projection:
-    """A linear map under which the median squared distance between two samples is 1."""
+    """Coordinates in which the median distance between two samples is 1.
 
+    The last coordinate is the length of what the directions miss. Without it, a sample unlike anything in
+    the table would land near the centre and look ordinary.
+    """
+
+    mean: Floats | None
+    scale: Floats
     axes: Floats
-    offset: Floats
+    weights: Floats
 
     @classmethod
-    def fit(cls, table: Any, rng: np.random.Generator, *, standardise: bool, whiten: float) -> Self:
-        """Find the directions by randomised SVD, which never makes a sparse table dense."""
+    def fit(
+        cls,
+        table: Any,
+        rng: np.random.Generator,
+        *,
+        standardise: bool = False,
+        whiten: float = 0,
+        dimensions: int = DIMENSIONS,
+    ) -> Self:
+        """Find the directions of a dense or sparse table. See `Angle` for the options."""
+        mean = None if sparse.issparse(table) else table.mean(axis=0, dtype=float).astype(np.float32)
         scale = np.ones(table.shape[1], np.float32)
         if standardise:
-            spread = table.std(axis=0)
+            spread = table.std(axis=0, dtype=float)
             scale /= np.maximum(spread, 0.05 * spread.mean() or 1)
-            table = table * scale
-        mean = np.asarray(table.mean(axis=0), np.float32).ravel()
-        width = min(DIMENSIONS + _SPARE_DIMENSIONS, *table.shape)
-        axes = rng.standard_normal((table.shape[1], width), np.float32)
-        for _ in range(_POWER_STEPS + 1):
-            basis = np.linalg.qr(table @ axes - mean @ axes)[0]
-            axes = table.T @ basis - np.outer(mean, basis.sum(axis=0))
-            axes /= np.abs(axes).max() or 1
-        axes, strengths, _ = np.linalg.svd(axes, full_matrices=False)
-        evening = (strengths**2 + (1e-4 * strengths[0] ** 2 or 1)) ** (-whiten / 2)
-        axes = (axes * evening)[:, :DIMENSIONS]
-        axes /= typical_distance(table @ axes, rng)
-        return cls(axes * scale[:, None], mean @ axes)
+        axes, strengths = _directions(_centred(table, mean, scale), dimensions, rng)
+        weights = (strengths**2 + (1e-4 * strengths[0] ** 2 or 1)) ** (-whiten / 2)
+        draft = cls(mean, scale, axes, np.append(weights, np.median(weights)) / weights[0])
+        return replace(draft, weights=draft.weights / _typical_distance(draft(table), rng))
 
     def __call__(self, table: Any) -> Floats:
-        return table @ self.axes - self.offset
+        table = _centred(table, self.mean, self.scale)
+        found = table @ self.axes
+        missed = (table * table).sum(axis=1) - np.square(found).sum(axis=1)
+        return np.column_stack([found, np.sqrt(missed.clip(0))]) * self.weights
 
 
-def typical_distance(points: Floats, rng: np.random.Generator) -> float:
+def _centred(table: Any, mean: Floats | None, scale: Floats) -> Any:
+    # A sparse table would turn dense. Its first direction takes up the mean instead.
+    return table if mean is None else (table - mean) * scale
+
+
+def _directions(table: Any, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The leading right singular vectors, as columns, and their singular values, by randomised SVD."""
+    axes = rng.standard_normal((table.shape[1], min(count + _SPARE_DIMENSIONS, *table.shape)), np.float32)
+    for _ in range(_POWER_STEPS + 1):
+        axes = table.T @ np.linalg.qr(table @ axes)[0]
+    axes, strengths, _ = np.linalg.svd(axes, full_matrices=False)
+    return np.ascontiguousarray(axes[:, :count]), strengths[:count]
+
+
+def _typical_distance(points: Floats, rng: np.random.Generator) -> float:
     """The median distance between points that differ, or 1 if none do."""
     first, second = points[rng.integers(len(points), size=(2, 4096))]
     distances = np.linalg.norm(first - second, axis=1)
-    apart = distances[distances > 1e-4 * np.linalg.norm(first, axis=1).mean()]
+    apart = distances[distances > 1e-2 * np.linalg.norm(first, axis=1).mean()]
     return float(np.median(apart)) if len(apart) else 1.0
