@@ -5,16 +5,19 @@ depend on the threshold, so nearby thresholds pick much the same samples and sha
 """
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nbwlabel.data.alignment import Positions
 from nbwlabel.similarity.chunks import progress
 from nbwlabel.similarity.distances import Distance
+from nbwlabel.similarity.metrics import Distances
 
 _COVER, _SWAPS = range(2)
+_COVER_STEPS = 30  # What the progress bar takes a cover to cost, in local steps.
 _VALUES_AT_ONCE = 2**23  # Samples times the restarts that advance together.
 
 
@@ -34,7 +37,7 @@ class Partition:
     memories: Positions
     owners: Positions
     """For each sample, the index in ``memories`` of its own."""
-    distances: NDArray[np.float64]
+    distances: Distances
     """From each sample to its own memory."""
 
     @classmethod
@@ -43,13 +46,31 @@ class Partition:
         owners[memories] = np.arange(len(memories))
         return cls(memories, owners, distances)
 
-    @property
+    @cached_property
     def cost(self) -> float:
         """Equation 1."""
         return float(self.distances.sum())
 
     def members(self, index: int) -> Positions:
         return np.flatnonzero(self.owners == index)
+
+
+class Swap(NamedTuple):
+    """A local step: a member of a partition, to try in place of its memory."""
+
+    slot: int
+    """The index of the memory."""
+    members: Positions
+    candidate: int
+
+    @classmethod
+    def draw(cls, partition: Partition, generator: np.random.Generator) -> Self:
+        """A random memory, and another random member of its partition if there is one."""
+        order = generator.random(len(partition.owners))
+        slot = int(order[partition.memories].argmin())
+        order[partition.memories[slot]] = np.inf
+        members = partition.members(slot)
+        return cls(slot, members, int(members[order[members].argmin()]))
 
 
 @dataclass(frozen=True)
@@ -76,53 +97,44 @@ class MemorySearch:
 
     def run(self, threshold: float, seeds: range) -> list[Partition]:
         """The best partition of each seed."""
-        restarts = [(seed, restart) for seed in seeds for restart in range(self.global_steps)]
+        restarts = list(product(seeds, range(self.global_steps)))
         at_once = max(_VALUES_AT_ONCE // len(self.distance), 1)
         best: dict[int, Partition] = {}
-        with progress("Choosing memories", len(restarts) * 2 * max(self.local_steps, 1)) as bar:
+        with progress("Choosing memories", len(restarts) * (_COVER_STEPS + self.local_steps)) as bar:
             for start in range(0, len(restarts), at_once):
                 group = restarts[start : start + at_once]
-                partitions = []
-                for seed, restart in group:
-                    partitions.append(
-                        Partition.around(self.cover(threshold, seed, restart).memories, self.distance)
-                    )
-                    bar.update(max(self.local_steps, 1))
-                generators = [self._generator(seed, restart, _SWAPS) for seed, restart in group]
-                for _ in range(self.local_steps):
-                    partitions = self._local_step(partitions, generators)
-                    bar.update(len(group))
-                for (seed, _), partition in zip(group, partitions, strict=True):
-                    if seed not in best or partition.cost < best[seed].cost:
-                        best[seed] = partition
+                for (seed, _), found in zip(group, self._run_together(threshold, group, bar), strict=True):
+                    if seed not in best or found.cost < best[seed].cost:
+                        best[seed] = found
         return list(best.values())
 
-    def _local_step(
-        self, partitions: list[Partition], generators: list[np.random.Generator]
-    ) -> list[Partition]:
-        """One step of several restarts, whose candidates make a batch that keeps all cores busy."""
-        swaps = [_propose(*each) for each in zip(partitions, generators, strict=True)]
-        rows = self.distance.between(np.array([candidate for _, candidate in swaps]))
-        return [
-            self._swap_if_better(partition, index, candidate, row)
-            for partition, (index, candidate), row in zip(partitions, swaps, rows, strict=True)
-        ]
+    def _run_together(self, threshold: float, restarts: list[tuple[int, int]], bar: Any) -> list[Partition]:
+        """Advance in step, so that each step's candidates make a batch that keeps all cores busy."""
+        partitions = []
+        for restart in restarts:
+            partitions.append(Partition.around(self.cover(threshold, *restart).memories, self.distance))
+            bar.update(_COVER_STEPS)
+        generators = [self._generator(*restart, _SWAPS) for restart in restarts]
+        for _ in range(self.local_steps):
+            swaps = list(map(Swap.draw, partitions, generators))
+            rows = self.distance.between(np.array([swap.candidate for swap in swaps]))
+            partitions = list(map(self._swap_if_better, partitions, swaps, rows))
+            bar.update(len(restarts))
+        return partitions
 
-    def _swap_if_better(
-        self, old: Partition, index: int, candidate: int, row: NDArray[np.float64]
-    ) -> Partition:
-        if candidate == old.memories[index]:
+    def _swap_if_better(self, old: Partition, swap: Swap, to_candidate: Distances) -> Partition:
+        if len(swap.members) == 1:
             return old
-        memories, members = old.memories.copy(), old.members(index)
-        memories[index] = candidate
+        memories = old.memories.copy()
+        memories[swap.slot] = swap.candidate
         # Only the old memory's members need look at all memories; the rest stay, or move to the candidate.
-        distances = np.minimum(old.distances, row)
-        member_owners, distances[members] = self.distance.nearest(memories, members)
+        distances = np.minimum(old.distances, to_candidate)
+        member_owners, distances[swap.members] = self.distance.nearest(memories, swap.members)
         if distances.sum() >= old.cost:
             return old
-        moves = (row < old.distances) | ((row == old.distances) & (index < old.owners))
-        owners = np.where(moves, index, old.owners)
-        owners[members] = member_owners
+        moves = (to_candidate < old.distances) | ((to_candidate == old.distances) & (swap.slot < old.owners))
+        owners = np.where(moves, swap.slot, old.owners)
+        owners[swap.members] = member_owners
         owners[memories] = np.arange(len(memories))
         return Partition(memories, owners, distances)
 
@@ -130,12 +142,3 @@ class MemorySearch:
         return np.random.default_rng(
             np.random.SeedSequence(self.random_state, spawn_key=(seed, restart, use))
         )
-
-
-def _propose(partition: Partition, generator: np.random.Generator) -> tuple[int, int]:
-    """The index of a random memory, and another random member of its partition; itself if it has none."""
-    order = generator.random(len(partition.owners))
-    index = int(order[partition.memories].argmin())
-    order[partition.memories[index]] = np.inf
-    members = partition.members(index)
-    return index, int(members[order[members].argmin()])

@@ -62,8 +62,9 @@ class Thresholds:
         self._check_pool()
         if budget is not None and budget < self.seeds * self.classes:
             raise InputError(
-                f"A budget of {budget} allows at most {budget // self.classes} seeds, not {self.seeds}: "
-                f"each needs {self.classes} memories, one for each class. Use {self._remedy(threshold, budget)}."
+                f"With {self.classes} classes, a budget of {budget} allows at most {budget // self.classes} "
+                f"seeds, not {self.seeds}: each needs a memory for each class. "
+                f"Use {self._remedy(threshold, budget)}."
             )
         if threshold is not None:
             return self._checked(threshold, budget)
@@ -99,17 +100,16 @@ class Thresholds:
         return Forecast(threshold, least, expected, most, questions, int(sizes.max(axis=1).min()), reach)
 
     def spanning(self, count: int, most: int) -> list[float]:
-        """Thresholds whose totals fall in equal ratios, to as few as any random state should find enough."""
+        """Thresholds for about ``most`` memories down to as few as are enough at any random state."""
         self._check_pool()
         fewest = self.seeds * (1.5 * self.classes + 4)
-        most = max(min(most, self.seeds * len(self.search.distance) // 2), round(2 * fewest))
-        thresholds = set()
-        for aim in np.geomspace(most, fewest, count):
-            enough = [each for each in self._bisect(aim, 0.05) if each.smallest_seed >= self.classes]
-            thresholds.add(
-                min(enough, key=lambda each: abs(each.expected - aim)).threshold if enough else 0.0
-            )
-        return sorted(thresholds)
+        low = self._giving(max(min(most, self.seeds * len(self.search.distance) / 2), 2 * fewest))
+        high = max(self._giving(fewest), low)
+        return sorted(set(map(_round, (np.geomspace if low else np.linspace)(low, high, count))))
+
+    def _giving(self, aim: float) -> float:
+        enough = [each for each in self._bisect(aim, 0.1) if each.smallest_seed >= self.classes]
+        return min(enough, key=lambda each: abs(each.expected - aim)).threshold if enough else 0.0
 
     def _bisect(self, aim: float, tolerance: float) -> list[Forecast]:
         """The forecasts met on the way to a threshold at which about ``aim`` memories are expected."""

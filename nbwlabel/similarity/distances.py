@@ -2,12 +2,12 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numba import njit
 
 from nbwlabel.data.alignment import Positions
 from nbwlabel.data.images import Images
@@ -47,20 +47,25 @@ class Distance(ABC):
     def of(self, new_data: Samples) -> "Distance":
         """From new samples to the same memories."""
 
-    def nearest(self, memories: ArrayLike, samples: Positions | None = None) -> tuple[Positions, Distances]:
+    def nearest(self, memories: Positions, samples: Positions | None = None) -> tuple[Positions, Distances]:
         """For each sample, the index in ``memories`` of the first that is nearest, and the distance to it."""
-        count = len(self if samples is None else samples)
-        index, least = np.zeros(count, np.intp), np.full(count, np.inf)
-        for start, block in self._batches(np.asarray(memories, np.intp), samples):
-            block_least = block.min(axis=0)
-            index = np.where(block_least < least, start + (block == block_least).argmax(axis=0), index)
-            least = np.minimum(least, block_least)
+        step = max(_BATCH_VALUES // len(self if samples is None else samples), 1)
+        index, least = _column_minima(self.between(memories[:step], samples))
+        for start in range(step, len(memories), step):
+            other_index, other = _column_minima(self.between(memories[start : start + step], samples))
+            index, least = np.where(other < least, start + other_index, index), np.minimum(least, other)
         return index, least
 
-    def _batches(self, memories: Positions, samples: Positions | None) -> Iterator[tuple[int, Distances]]:
-        step = max(_BATCH_VALUES // max(len(self if samples is None else samples), 1), 1)
-        for start in range(0, len(memories), step):
-            yield start, self.between(memories[start : start + step], samples)
+
+@njit(nogil=True, cache=True)
+def _column_minima(block: Distances) -> tuple[Positions, Distances]:
+    """``argmin`` and ``min`` down the columns, which NumPy does slowly, by way of a transposed copy."""
+    index, least = np.zeros(block.shape[1], np.intp), block[0].copy()
+    for i in range(1, len(block)):
+        for j in range(len(least)):
+            index[j] = i if block[i, j] < least[j] else index[j]
+            least[j] = min(least[j], block[i, j])
+    return index, least
 
 
 def choose_distance(
@@ -117,14 +122,12 @@ class _Computed(Distance):
             block = self._rows.read(samples, memories).T
         else:
             block = np.full((len(memories), len(samples)), np.nan)
-        if self._is_pool:
-            block[memories[:, None] == samples] = 0
-        if (unknown := np.isnan(block).any(axis=0)).any():
+        selves = (memories[:, None] == samples) & self._is_pool
+        if (unknown := (np.isnan(block) & ~selves).any(axis=0)).any():
             block[:, unknown] = self._metric.between(
                 self._pool_points, memories, self._points, samples[unknown]
             )
-        if self._is_pool:
-            block[memories[:, None] == samples] = 0
+        block[selves] = 0
         if not np.isfinite(block).all():
             raise InputError(
                 "Some distances overflow, as the values are too large. Divide them by a constant."

@@ -1,13 +1,15 @@
 """Dynamic time warping as dtaidistance defines it: the root of the least sum of squared differences."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import product, starmap
 from math import ceil, isqrt
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nbwlabel.data.alignment import Positions
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.errors import InputError, check_count
 from nbwlabel.similarity.chunks import map_chunks
@@ -19,10 +21,9 @@ MAX_PAIRS = 2_500_000_000
 
 _TOLERANCE = 5e-5  # The share of a distance that rounding its series to float32 may move it by.
 _LONGEST_FLOAT32_SUM = 12_000  # The two lengths together. A longer sum can drift by more than the tolerance.
-_BLOCK_WORK = 2**28  # Cells times channels in a chunk: a few hundredths of a second.
+_LEAST_WORK, _MOST_WORK = 2**28, 2**33  # Cells times channels in a chunk: about 0.02 to 1 second.
+_BLOCKS = 64
 _BLOCK_VALUES = 2**20
-
-Positions = NDArray[np.intp]
 
 
 def dtw_matrix(a: Any, b: Any = None, *, radius: int | None = None) -> NDArray[np.float64]:
@@ -163,7 +164,7 @@ class DtwPool:
         """From each of these series to each of ``others``, or to one another. Put the smaller pool first."""
         if others is not None:
             return self.between(np.arange(len(self)), others, np.arange(len(others)), description=description)
-        groups = self._groups(np.arange(len(self)), isqrt(self._pairs_per_block(self)))
+        groups = self._groups(np.arange(len(self)), isqrt(self._pairs_per_block(self, len(self) ** 2 // 2)))
         blocks = [(rows, columns) for k, rows in enumerate(groups) for columns in groups[k:]]
         matrix = np.empty((len(self), len(self)))
         for (rows, columns), block in zip(blocks, self._compute(blocks, self, description), strict=True):
@@ -177,9 +178,9 @@ class DtwPool:
         """From these series at ``rows`` to those of ``others`` at ``columns``."""
         if len(columns) < min(len(rows), 4 * LANES):  # Only columns fill the lanes.
             return others.between(columns, self, rows, description=description).T
-        pairs = self._pairs_per_block(others)
-        height = min(max(len(rows), 1), isqrt(pairs), max(pairs // LANES, 1))
-        row_groups = np.array_split(np.arange(len(rows)), max(ceil(len(rows) / height), 1))
+        pairs = self._pairs_per_block(others, len(rows) * len(columns))
+        height = max(min(len(rows), isqrt(pairs), pairs // LANES), 1)
+        row_groups = [np.arange(len(rows))[start : start + height] for start in range(0, len(rows), height)]
         places = list(product(row_groups, others._groups(columns, pairs // height)))
         blocks = [(rows[down], columns[across]) for down, across in places]
         matrix = np.empty((len(rows), len(columns)))
@@ -187,10 +188,13 @@ class DtwPool:
             matrix[np.ix_(*place)] = block
         return matrix
 
-    def _pairs_per_block(self, others: Self) -> int:
+    def _pairs_per_block(self, others: Self, pairs: int) -> int:
+        """A share of the job that is worth sending to a worker, yet leaves Ctrl-C prompt."""
         height, (_, width, channels) = self.coarse.shape[1], others.coarse.shape
         band = width if self.radius is None else min(width, 2 * self.radius + width // 8 + 8)
-        return max(_BLOCK_WORK // (height * band * channels + 64), 1)
+        work = height * band * channels
+        share = min(max(pairs // _BLOCKS, _LEAST_WORK // work), _MOST_WORK // work, _BLOCK_VALUES)
+        return max(share, 1)
 
     def _groups(self, positions: Positions, size: int) -> list[Positions]:
         """Indices into ``positions``, in groups of whole tiles of about equal length."""
@@ -200,34 +204,31 @@ class DtwPool:
 
     def _compute(
         self, blocks: list[tuple[Positions, Positions]], others: Self, description: str | None
-    ) -> Any:
-        chunks = ((self.take(rows), others.take(columns)) for rows, columns in blocks)
-        return map_chunks(_block, chunks, description=description, total=len(blocks))
+    ) -> Iterator[NDArray[np.float64]]:
+        def pools(rows: Positions, columns: Positions) -> tuple[DtwPool, DtwPool]:
+            first = self.take(rows)
+            return first, first if others is self and columns is rows else others.take(columns)
 
-    def _exact(self, positions: Any) -> NDArray[np.float64]:
-        return np.ascontiguousarray(self.values[positions] / self.scales)
+        return map_chunks(_block, starmap(pools, blocks), description=description, total=len(blocks))
 
 
 def _block(pools: tuple[DtwPool, DtwPool]) -> NDArray[np.float64]:
     a, b = pools
     steps = a.lengths[:, None] + b.lengths
-    radius = int(steps.max(initial=0))
-    radius = radius if a.radius is None else min(a.radius, radius)
-    distances = np.sqrt(path_costs(a.coarse, a.lengths, b.coarse, b.lengths, radius), dtype=float)
+    radius = int(steps.max()) if a.radius is None else min(a.radius, int(steps.max()))
+    costs = path_costs(a.coarse, a.lengths, b.coarse, b.lengths, radius, a is b)
+    distances = np.sqrt(np.maximum(costs, costs.T) if a is b else costs, dtype=float)
     # By the triangle inequality along any path, rounding moves a distance by no more than this.
     doubt = np.sqrt(steps * len(a.scales)) * (a.rounding[:, None] + b.rounding)
     doubtful = (doubt > _TOLERANCE * distances) | (steps > _LONGEST_FLOAT32_SUM)
+    if a is b:
+        np.fill_diagonal(doubtful, False)
     distances /= a.gain
     for row in np.flatnonzero(doubtful.any(axis=1)):
         columns = np.flatnonzero(doubtful[row])
-        query, series = a._exact([row]), b._exact(columns)
-        if len(columns) == 1 and np.array_equal(
-            query[:, : a.lengths[row]], series[:, : b.lengths[columns[0]]]
-        ):
-            distances[row, columns] = 0  # Every series meets itself.
-        else:
-            costs = path_costs(query, a.lengths[[row]], series, b.lengths[columns], radius)
-            distances[row, columns] = np.sqrt(costs[0])
+        query, series = map(np.ascontiguousarray, (a.values[[row]] / a.scales, b.values[columns] / a.scales))
+        costs = path_costs(query, a.lengths[[row]], series, b.lengths[columns], radius, False)
+        distances[row, columns] = np.sqrt(costs[0])
     return distances
 
 

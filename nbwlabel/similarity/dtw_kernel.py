@@ -23,14 +23,17 @@ _inlined = njit(forceinline=True, _nrt=False)  # Counting references to arrays w
 
 
 @njit(nogil=True, cache=True)
-def path_costs(queries: Floats, heights: Lengths, series: Floats, widths: Lengths, radius: int) -> Floats:
+def path_costs(
+    queries: Floats, heights: Lengths, series: Floats, widths: Lengths, radius: int, triangle: bool
+) -> Floats:
     """The least sum of squared differences along a warping path, for each query and each series.
 
     Both arrays are C-ordered (n, time, channels) of one dtype, and each series is read up to its length.
     A tile costs as much as its longest series, so ``series`` should be sorted by length.
+    With ``triangle``, tiles wholly below the diagonal are left at zero.
     """
     count, longest, channels = series.shape
-    costs = np.empty((len(queries), count), series.dtype)
+    costs = np.zeros((len(queries), count), series.dtype)
     tile = np.zeros((longest * channels, LANES), series.dtype)
     row = np.empty((longest, LANES), series.dtype)
     carry = np.empty((queries.shape[1] + _STRIP, LANES), series.dtype)
@@ -42,7 +45,7 @@ def path_costs(queries: Floats, heights: Lengths, series: Floats, widths: Length
             for channel in range(channels):
                 for j in range(width):
                     tile[j * channels + channel, lane] = series[first + lane, j, channel]
-        for q, height in enumerate(heights):
+        for q, height in enumerate(heights[: first + LANES] if triangle else heights):
             _fill(queries[q, :height], tile, tile_widths, radius, row, carry, band)
             for lane, width in enumerate(tile_widths):
                 costs[q, first + lane] = row[width - 1, lane]

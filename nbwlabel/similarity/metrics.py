@@ -30,7 +30,8 @@ MAX_PIXEL_VALUES = 2**30
 ROUNDING = 1e-6
 """How far below zero a user's own distance may be, as one minus a cosine often is."""
 
-_BLOCK_WORK = 2**27
+_BLOCK_WORK = 2**27  # Differences in a chunk.
+_BLOCK_VALUES = 2**22
 
 
 class Metric(Protocol):
@@ -81,7 +82,7 @@ class Euclidean:
 
     def between(self, pool: Any, memories: Positions, points: Any, samples: Positions) -> Distances:
         targets = pool[memories].astype(float)
-        step = max(min(_BLOCK_WORK // targets.size, _BLOCK_WORK // 32 // pool.shape[1]), 1)
+        step = max(min(_BLOCK_WORK // targets.size, _BLOCK_VALUES // pool.shape[1]), 1)
         starts = range(0, len(samples), step)
         chunks = ((targets, points[samples[start : start + step]]) for start in starts)
         return np.hstack(list(map_chunks(_euclidean_block, chunks, description=None, total=len(starts))))

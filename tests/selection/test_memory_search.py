@@ -86,7 +86,7 @@ def test_a_swap_draws_its_memory_and_its_member_uniformly():
     owners = np.array([0, 1, 1, 1, 1, 0])
     partition = memory_search.Partition(np.array([0, 1]), owners, np.zeros(6))
     generator = np.random.default_rng(0)
-    picks = [memory_search._propose(partition, generator)[1] for _ in range(3000)]
+    picks = [memory_search.Swap.draw(partition, generator).candidate for _ in range(3000)]
     np.testing.assert_allclose(np.bincount(picks) / 3000, [0, 0, 1 / 6, 1 / 6, 1 / 6, 1 / 2], atol=0.03)
 
 

@@ -53,7 +53,7 @@ def test_each_channel_gets_one_scale_from_the_pool_which_new_data_keeps():
 
 def test_a_channel_that_is_constant_but_for_rounding_is_not_blown_up():
     values = np.stack([RNG(0).normal(size=(20, 9)), np.full((20, 9), 36.6)], axis=2)
-    warmer = TimeSeries(values[:1] + [0, 0.1])
+    warmer = TimeSeries(values[:1] + np.array([0, 0.1]))
     assert choose(TimeSeries(values), "dtw").of(warmer).between(np.array([0]))[0, 0] == pytest.approx(0.3)
 
 

@@ -88,7 +88,7 @@ def test_a_distance_is_the_same_in_any_block_and_either_direction(radius, monkey
     data = TimeSeries(walks(np.random.default_rng(0), 90, 5, 30))
     pool = DtwPool.of(data.bridged(), data.lengths, radius=radius)
     whole = pool.distances()
-    monkeypatch.setattr(dtw, "_BLOCK_WORK", 50_000)
+    monkeypatch.setattr(dtw, "_MOST_WORK", 50_000)
     rows = np.array([70, 3, 3, 41])
     assert np.array_equal(whole, whole.T)
     assert np.array_equal(pool.distances(), whole)
@@ -98,8 +98,8 @@ def test_a_distance_is_the_same_in_any_block_and_either_direction(radius, monkey
 
 def test_other_threads_run_while_the_kernel_does():
     series, lengths = np.zeros((16, 4000, 1), np.float32), np.full(16, 4000)
-    path_costs(series[:1], lengths[:1], series, lengths, 0)
-    worker = threading.Thread(target=path_costs, args=(series, lengths, series, lengths, 4000))
+    path_costs(series[:1], lengths[:1], series, lengths, 0, False)
+    worker = threading.Thread(target=path_costs, args=(series, lengths, series, lengths, 4000, False))
     turns = 0
     worker.start()
     while worker.is_alive():
