@@ -144,7 +144,7 @@ class Memories:
         return pd.DataFrame(rows, columns=["threshold", "questions", "memories", "least", "most"])
 
     def _thresholds(self, data: Samples, classes: Sequence[Label], random_state: int) -> Thresholds:
-        classes = check_classes(classes)
+        classes, random_state = check_classes(classes), check_count("random_state", random_state, least=0)
         distance = default_distance(check_samples(data)) if self.distance is None else self.distance
         for option, name in ("radius", "dtw"), ("prompts", "clip-kl"):
             if getattr(self, option) is not None and not (isinstance(distance, str) and distance == name):

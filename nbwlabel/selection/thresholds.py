@@ -16,7 +16,8 @@ from nbwlabel.similarity.chunks import progress
 
 _FULL = 0.9  # The share of the budget at which the search is content.
 _AIM = 0.96
-_TRIES, _TRIES_FOR_ANY = 6, 16
+_TRIES = 6  # Runs of Algorithm 1 in search of a fuller choice,
+_TRIES_FOR_ANY = 16  # and in search of any at all.
 
 
 class Forecast(NamedTuple):
@@ -64,7 +65,7 @@ class Thresholds:
             raise InputError(
                 f"With {self.classes} classes, a budget of {budget} allows at most {budget // self.classes} "
                 f"seeds, not {self.seeds}: each needs a memory for each class. "
-                f"Use {self._remedy(threshold, budget)}."
+                f"Use {self._remedy(threshold, budget)} instead."
             )
         if threshold is not None:
             return self._checked(threshold, budget)
@@ -73,7 +74,8 @@ class Thresholds:
             return choice
         raise InputError(
             f"No threshold was found that gives each of {self.seeds} seeds at least {self.classes} memories, "
-            f"one for each class, within a budget of {budget}. Use {self._remedy(None, budget)}."
+            f"one for each class, within a budget of {budget}. "
+            f"Use {self._remedy(None, budget)} instead."
         )
 
     def _check_pool(self) -> None:
@@ -164,7 +166,7 @@ class Thresholds:
         if budget is not None and self._outgrows(threshold, budget):
             raise InputError(
                 f"threshold {threshold:g} gives even one seed more memories than the budget of {budget}. "
-                f"Use {self._other_threshold(budget)}."
+                f"Use {self._other_threshold(budget)} instead."
             )
         choice = self._run(threshold)
         if self._fits(choice, budget):
@@ -172,13 +174,13 @@ class Thresholds:
         if choice.smallest_seed < self.classes:
             raise InputError(
                 f"threshold {threshold:g} leaves a seed with fewer memories ({choice.smallest_seed}) than "
-                f"classes ({self.classes}). Use {self._other_threshold(budget)}."
+                f"classes ({self.classes}). Use {self._other_threshold(budget)} instead."
             )
         other = self._filling(budget) if budget else None
-        instead = f", or threshold={other.threshold:g}" if other else ""
+        also = f" or threshold={other.threshold:g}" if other else ""
         raise InputError(
             f"threshold {threshold:g} gives {choice.total} memories over {self.seeds} seeds, more than the "
-            f"budget of {budget}. Use budget={choice.total}{instead}."
+            f"budget of {budget}. Use budget={choice.total}{also} instead."
         )
 
     def _outgrows(self, threshold: float, budget: int) -> bool:

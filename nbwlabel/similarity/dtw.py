@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product, starmap
-from math import ceil, isqrt
+from math import ceil, isqrt, prod
 from typing import Any, Self
 
 import numpy as np
@@ -18,11 +18,13 @@ from nbwlabel.similarity.lanes import LANES
 
 MAX_PAIRS = 2_500_000_000
 """The most distances that `dtw_matrix` returns: 50,000 by 50,000, or 20 GB."""
+MAX_CELLS = 2_500_000_000
+"""The most cells times channels for one pair, which Ctrl-C has to wait for: 50,000 points with no band."""
 
 _TOLERANCE = 5e-5  # The share of a distance that rounding its series to float32 may move it by.
 _LONGEST_FLOAT32_SUM = 12_000  # The two lengths together. A longer sum can drift by more than the tolerance.
-_LEAST_WORK, _MOST_WORK = 2**28, 2**33  # Cells times channels in a chunk: about 0.02 to 1 second.
-_BLOCKS = 64
+_LEAST_WORK, _MOST_WORK = 2**26, 2**33  # Cells times channels in a chunk: about 5 ms to a second.
+_FEWEST_BLOCKS, _BLOCKS = 3, 64  # A job of fewer than three is over before joblib would have started.
 _BLOCK_VALUES = 2**20
 
 
@@ -64,13 +66,15 @@ def dtw_matrix(a: Any, b: Any = None, *, radius: int | None = None) -> NDArray[n
 
 def warping_path(data: TimeSeries, i: int, j: int, *, radius: int | None = None) -> list[tuple[int, int]]:
     """The points of series ``i`` and ``j`` that DTW matches, with channels scaled as for `Memories`."""
-    from dtaidistance import dtw_ndim
+    from dtaidistance import dtw, dtw_ndim
 
-    pair = data.take([i, j])
-    values = pair.bridged() / channel_scales(data)
-    first, second = (np.array(series[:n], float) for series, n in zip(values, pair.lengths, strict=True))
+    first, second = (data.take([k]).bridged()[0] / channel_scales(data) for k in (i, j))
     window = None if radius is None else radius + 1
-    return [(int(s), int(t)) for s, t in dtw_ndim.warping_path(first, second, window=window, use_c=True)]
+    if len(data.channels) == 1:
+        path = dtw.warping_path(first[:, 0], second[:, 0], window=window, use_c=True)
+    else:
+        path = dtw_ndim.warping_path(first, second, window=window, use_c=True)
+    return [(int(s), int(t)) for s, t in path]
 
 
 def channel_scales(data: TimeSeries) -> NDArray[np.float64]:
@@ -87,25 +91,50 @@ def channel_scales(data: TimeSeries) -> NDArray[np.float64]:
 
 
 @dataclass(frozen=True, repr=False)
+class _Scaling:
+    """Brings values to the middle of float32's range, where their squares neither overflow nor vanish."""
+
+    scales: NDArray[np.float64]
+    centre: NDArray[np.float64]
+    gain: float
+
+    @classmethod
+    def suiting(cls, values: Floats, scales: ArrayLike) -> Self:
+        scales, some = np.broadcast_to(np.asarray(scales, float), values.shape[2]), _some(values)
+        # A centre that is itself a value keeps whole numbers whole, and so exact in float32.
+        centre = np.sort(some[:, 0], axis=0)[len(some) // 2].astype(float)
+        _, exponent = np.frexp(np.nanmax(np.abs(some - centre) / scales))
+        return cls(scales, centre, 2.0 ** (20 - max(int(exponent), -900)))
+
+    def coarse(self, values: Floats) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+        """The values in float32, and for each series the most that any of them is off by."""
+        coarse, rounding = np.empty(values.shape, np.float32), np.empty(len(values))
+        step = ceil(_BLOCK_VALUES / prod(values.shape[1:]))
+        for start in range(0, len(values), step):
+            part = slice(start, start + step)
+            exact = (values[part] - self.centre) / self.scales * self.gain
+            coarse[part] = np.where(np.abs(exact) > 2.0**-35, exact.clip(-(2.0**48), 2.0**48), 0)
+            rounding[part] = np.nanmax(np.abs(coarse[part] - exact), axis=(1, 2))
+        return coarse, rounding
+
+    def exact(self, values: Floats) -> NDArray[np.float64]:
+        return np.ascontiguousarray(values / self.scales)
+
+
+@dataclass(frozen=True, repr=False)
 class DtwPool:
     """Series made ready for the kernel.
 
-    The kernel works in float32, on values that are centred and scaled to suit it. The few pairs for which
-    that is too coarse are done again in float64, so a distance depends on its pair and on nothing else.
+    The kernel works on a coarse copy in float32. The few pairs that are too close for that are done again
+    in float64, pair by pair, so a distance never depends on which others were computed with it.
     """
 
     values: Floats
-    """As given: (n, longest, channels)."""
     lengths: Lengths
-    scales: NDArray[np.float64]
-    """What each channel is divided by."""
     radius: int | None
-    centre: NDArray[np.float64]
-    gain: float
+    scaling: _Scaling
     coarse: NDArray[np.float32]
-    """``(values - centre) / scales * gain``."""
     rounding: NDArray[np.float64]
-    """The most that any value of each coarse series is off by."""
 
     @classmethod
     def of(
@@ -116,34 +145,23 @@ class DtwPool:
         radius: int | None = None,
         scales: ArrayLike = 1.0,
     ) -> Self:
-        """Prepare series of shape (n, longest, channels), finite up to their ``lengths`` and then NaN."""
+        """Prepare series of shape (n, longest, channels), whose channels are to be divided by ``scales``."""
         radius = None if radius is None else check_count("radius", radius, least=0)
-        scales = np.broadcast_to(np.asarray(scales, float), values.shape[2])
-        some = _some(values)
-        # A centre that is itself a value keeps whole numbers whole, and so exact in float32.
-        centre = np.sort(some[:, 0], axis=0)[len(some) // 2].astype(float)
-        # Mid-range for float32, whose squares then neither overflow nor vanish.
-        gain = 2.0 ** (20 - max(np.frexp(np.nanmax(np.abs(some - centre) / scales))[1], -900))
-        empty = np.empty(0, np.intp)
-        return cls(empty, empty, scales, radius, centre, gain, empty, empty).like(values, lengths)  # type: ignore[arg-type]
+        return cls._scaled(values, lengths, radius, _Scaling.suiting(values, scales))
 
     def like(self, values: Floats, lengths: ArrayLike | None = None) -> Self:
         """Other series, prepared so that they can be compared with these."""
-        count, longest, channels = values.shape
-        if channels != len(self.scales):
+        if values.shape[2] != self.values.shape[2]:
             raise InputError(
-                f"Series with {channels} channels cannot be compared with series with {len(self.scales)}. "
-                "Give both the same channels, in the same order."
+                f"Series with {values.shape[2]} channels cannot be compared with series with "
+                f"{self.values.shape[2]}. Give both the same channels, in the same order."
             )
-        coarse, rounding = np.empty(values.shape, np.float32), np.empty(count)
-        step = ceil(_BLOCK_VALUES / (longest * channels))
-        for start in range(0, count, step):
-            part = slice(start, start + step)
-            exact = (values[part] - self.centre) / self.scales * self.gain
-            coarse[part] = np.where(np.abs(exact) > 2.0**-35, exact.clip(-(2.0**48), 2.0**48), 0)
-            rounding[part] = np.nanmax(np.abs(coarse[part] - exact), axis=(1, 2))
-        lengths = np.full(count, longest) if lengths is None else np.asarray(lengths)
-        return replace(self, values=values, lengths=lengths.astype(np.intp), coarse=coarse, rounding=rounding)
+        return self._scaled(values, lengths, self.radius, self.scaling)
+
+    @classmethod
+    def _scaled(cls, values: Floats, lengths: Any, radius: int | None, scaling: _Scaling) -> Self:
+        lengths = np.full(len(values), values.shape[1]) if lengths is None else lengths
+        return cls(values, np.array(lengths, np.intp), radius, scaling, *scaling.coarse(values))
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -190,11 +208,22 @@ class DtwPool:
 
     def _pairs_per_block(self, others: Self, pairs: int) -> int:
         """A share of the job that is worth sending to a worker, yet leaves Ctrl-C prompt."""
-        height, (_, width, channels) = self.coarse.shape[1], others.coarse.shape
-        band = width if self.radius is None else min(width, 2 * self.radius + width // 8 + 8)
-        work = height * band * channels
-        share = min(max(pairs // _BLOCKS, _LEAST_WORK // work), _MOST_WORK // work, _BLOCK_VALUES)
-        return max(share, 1)
+        work = self._work(others)
+        least = _LEAST_WORK // work
+        share = _FEWEST_BLOCKS * least if pairs < _FEWEST_BLOCKS * least else max(pairs // _BLOCKS, least)
+        return max(min(share, _MOST_WORK // work, _BLOCK_VALUES), 1)
+
+    def _work(self, others: Self) -> int:
+        """The most cells times channels that one pair can take."""
+        shortest = min(int(pool.lengths.min()) for pool in (self, others))
+        height, width = sorted(int(pool.lengths.max()) for pool in (self, others))
+        band = width if self.radius is None else min(width, 2 * self.radius + 1 + width - shortest)
+        if (work := height * band * self.values.shape[2]) > MAX_CELLS:
+            raise InputError(
+                f"DTW of series of {height:,} and {width:,} points takes {work:,} steps a pair; the limit "
+                f"is {MAX_CELLS:,}. Give a smaller radius=, or cut or downsample the series."
+            )
+        return work
 
     def _groups(self, positions: Positions, size: int) -> list[Positions]:
         """Indices into ``positions``, in groups of whole tiles of about equal length."""
@@ -219,14 +248,14 @@ def _block(pools: tuple[DtwPool, DtwPool]) -> NDArray[np.float64]:
     costs = path_costs(a.coarse, a.lengths, b.coarse, b.lengths, radius, a is b)
     distances = np.sqrt(np.maximum(costs, costs.T) if a is b else costs, dtype=float)
     # By the triangle inequality along any path, rounding moves a distance by no more than this.
-    doubt = np.sqrt(steps * len(a.scales)) * (a.rounding[:, None] + b.rounding)
+    doubt = np.sqrt(steps * a.values.shape[2]) * (a.rounding[:, None] + b.rounding)
     doubtful = (doubt > _TOLERANCE * distances) | (steps > _LONGEST_FLOAT32_SUM)
     if a is b:
         np.fill_diagonal(doubtful, False)
-    distances /= a.gain
+    distances /= a.scaling.gain
     for row in np.flatnonzero(doubtful.any(axis=1)):
         columns = np.flatnonzero(doubtful[row])
-        query, series = map(np.ascontiguousarray, (a.values[[row]] / a.scales, b.values[columns] / a.scales))
+        query, series = a.scaling.exact(a.values[[row]]), a.scaling.exact(b.values[columns])
         costs = path_costs(query, a.lengths[[row]], series, b.lengths[columns], radius, False)
         distances[row, columns] = np.sqrt(costs[0])
     return distances

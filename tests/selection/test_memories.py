@@ -115,8 +115,8 @@ def test_a_pool_with_fewer_distinct_samples_than_classes_is_refused(values, thre
 
 
 def remedies(error):
-    advice = str(error).split(" Use ")[1].removesuffix(".")
-    return [dict(re.findall(r"(\w+)=(\S+)", option)) for option in advice.split(", or ")]
+    advice = str(error).split(" Use ")[1].removesuffix(" instead.")
+    return [dict(re.findall(r"(\w+)=(\S+)", option)) for option in advice.split(" or ")]
 
 
 @pytest.mark.parametrize("state", range(2))

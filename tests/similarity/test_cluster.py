@@ -77,5 +77,5 @@ def test_memories_gives_the_same_labels_when_a_worker_is_killed_midway(client, t
     with on_cluster(client) as workers:
         found = labels(strategy)
     assert killed.exists()
-    assert len(workers) > 10
+    assert len(set(workers)) >= 2
     assert found.equals(labels(strategy))

@@ -119,15 +119,22 @@ def test_unlike_channels_are_refused():
         dtw_matrix(np.zeros((2, 5, 2)), np.zeros((2, 5, 3)))
 
 
+def test_series_too_long_to_warp_freely_are_refused():
+    with pytest.raises(InputError, match="Give a smaller radius"):
+        dtw_matrix(np.zeros((2, 60_000)))
+
+
 def test_a_matrix_past_the_limit_is_refused():
     with pytest.raises(InputError, match="60,000 by 60,000"):
         dtw_matrix(np.zeros((60_000, 2)))
 
 
-@pytest.mark.parametrize("radius", [None, 1])
-def test_the_warping_path_costs_the_distance_between_scaled_channels(radius):
-    data = TimeSeries([walk * [1, 1000] for walk in walks(np.random.default_rng(0), 5, 10, 20, channels=2)])
-    first, second = data[1] / channel_scales(data), data[3] / channel_scales(data)
-    path = warping_path(data, 1, 3, radius=radius)
-    cost = sum(np.sum((first[s] - second[t]) ** 2) for s, t in path)
-    assert np.sqrt(cost) == pytest.approx(dtw_matrix([first], [second], radius=radius)[0, 0], rel=1e-4)
+@pytest.mark.parametrize("radius", [None, 0, 2])
+@pytest.mark.parametrize("units", [[5], [1, 1000]])
+def test_the_warping_path_costs_the_distance_between_scaled_channels(units, radius):
+    series = walks(np.random.default_rng(0), 8, 1, 20, len(units))
+    data = TimeSeries([walk * units for walk in [*series, series[0][:1], series[1] + 1]])
+    for i, j in np.ndindex(len(data), len(data)):
+        first, second = data[i] / channel_scales(data), data[j] / channel_scales(data)
+        cost = sum(np.sum((first[s] - second[t]) ** 2) for s, t in warping_path(data, i, j, radius=radius))
+        assert np.sqrt(cost) == pytest.approx(reference([first], [second], radius)[0, 0])
