@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -101,8 +102,9 @@ def dino_tower(state: State, size: int, backend: Backend) -> VisionTransformer:
         std=backend.keep(torch.tensor(_IMAGENET_STD)),
         patches=backend.keep(patches),
         positions=backend.keep(positions),
-        before=torch.nn.Identity(),
-        blocks=[_dino_block(state, f"encoder.layer.{layer}.", backend) for layer in range(depth)],
+        # Rounding in the first block swamps the faint tokens of a flat background, as around a scan.
+        before=_dino_block(state, "encoder.layer.0.", replace(backend, int8=False)),
+        blocks=[_dino_block(state, f"encoder.layer.{layer}.", backend) for layer in range(1, depth)],
         after=backend.norm(*_pair(state, "layernorm."), _DINO_EPS),
     )
 

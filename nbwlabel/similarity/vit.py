@@ -19,6 +19,7 @@ from nbwlabel.errors import InputError
 
 Layer = Callable[[Tensor], Tensor]
 
+_ALL, _CLASS_TOKEN = slice(None), slice(1)
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
@@ -113,7 +114,7 @@ class Block:
     activation: Layer
     shrink: Layer
 
-    def __call__(self, tokens: Tensor, wanted: slice) -> Tensor:
+    def __call__(self, tokens: Tensor, wanted: slice = _ALL) -> Tensor:
         """The new values of the ``wanted`` tokens."""
         projected = self.query_key_value(self.attention_norm(tokens))
         query, key, value = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
@@ -141,10 +142,9 @@ class VisionTransformer:
         device = self.patches.device
         with inference(device):
             # Floating-point products round differently for each shape, so those see one picture at a time.
-            tokens = torch.stack([self._tokens(picture) for picture in torch.from_numpy(pixels).to(device)])
-            tokens = self.before(tokens)
+            tokens = torch.cat([self._tokens(picture) for picture in torch.from_numpy(pixels).to(device)])
             for block in self.blocks:
-                tokens = block(tokens, slice(1) if block is self.blocks[-1] else slice(None))
+                tokens = block(tokens, _CLASS_TOKEN if block is self.blocks[-1] else _ALL)
             vectors = torch.cat([self.after(token) for token in tokens])
             return functional.normalize(vectors.float()).cpu().numpy()
 
@@ -153,4 +153,4 @@ class VisionTransformer:
         squares = ((picture / 255 - self.mean) / self.std).unfold(0, side, side).unfold(1, side, side)
         tokens = self.positions.clone()
         tokens[1:] += squares.flatten(2).flatten(0, 1) @ self.patches.flatten(1).T
-        return tokens
+        return self.before(tokens[None])
