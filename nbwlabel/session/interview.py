@@ -20,6 +20,7 @@ from nbwlabel.session.matching import pool_hash
 from nbwlabel.session.standing import Record
 from nbwlabel.session.store import Store
 
+DEFAULT_ANNOTATOR = "expert"
 MAX_NOTE_LENGTH = 10_000
 
 _S = TypeVar("_S", bound="Interview")
@@ -60,7 +61,7 @@ class Interview:
         strategy: Strategy | None = None,
         path: PathLike = "nbwlabel.sqlite",
         task: str = "default",
-        annotator: str = "expert",
+        annotator: str = DEFAULT_ANNOTATOR,
         random_state: int = 0,
     ) -> None:
         self.data = check_samples(data)
@@ -68,7 +69,7 @@ class Interview:
         if isinstance(self.strategy, type) or not isinstance(self.strategy, Strategy):
             raise InputError(f"strategy must be nbw.Adaptive() or nbw.Memories(), not {strategy!r}.")
         self.path = path
-        self.task, self.annotator = _check_name("task", task), _check_name("annotator", annotator)
+        self.task, self.annotator = check_name("task", task), check_name("annotator", annotator)
         self.random_state = check_count("random_state", random_state, least=0)
         self.lock = threading.RLock()
         self._budget = None if budget is None else check_count("budget", budget)
@@ -299,7 +300,7 @@ class Interview:
         self._ledger.add(self.annotator, kind, positions, **detail)
 
 
-def _check_name(what: str, name: object) -> str:
+def check_name(what: str, name: object) -> str:
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"{what} must be a name, as a string, not {name!r}.")
     return name

@@ -19,7 +19,7 @@ from nbwlabel.selection.audit import draw
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Strategy
 from nbwlabel.session import evidence, readers
-from nbwlabel.session.interview import Interview, synced
+from nbwlabel.session.interview import DEFAULT_ANNOTATOR, Interview, synced
 from nbwlabel.session.labeler import Labeler
 from nbwlabel.session.matching import pool_hash
 
@@ -39,7 +39,7 @@ class Session(Interview):
         strategy: Strategy | None = None,
         path: PathLike = "nbwlabel.sqlite",
         task: str = "default",
-        annotator: str = "expert",
+        annotator: str = DEFAULT_ANNOTATOR,
         truth: Any = None,
         random_state: int = 0,
     ) -> None:
