@@ -8,9 +8,9 @@ from nbwlabel.data.alignment import Positions
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Answers
-from nbwlabel.session.labeler import Labeler
+from nbwlabel.session.labeler import Labeler, closest
 from nbwlabel.similarity.dtw import warping_path
-from nbwlabel.similarity.neighbours import nearest, squared_distances
+from nbwlabel.similarity.neighbours import squared_distances
 
 _LONGEST_ALIGNED = 2000  # a warping path takes memory in the square of the length
 
@@ -87,7 +87,7 @@ class Explainer:
             return plan.partitions[number].owners
         coordinates = self.labeler.learner.coordinates()
         sources = sorted({*self.answers.labels, *questions})
-        return nearest(coordinates, coordinates[sources], 1)[0][:, 0]
+        return closest(coordinates, coordinates[sources])
 
     def _nearest_first(self, position: int, among: Positions, method: str) -> Positions:
         if not len(among):

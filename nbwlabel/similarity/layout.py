@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nbwlabel.similarity.neighbours import Floats, nearest
+from nbwlabel.similarity.neighbours import Floats, nearest, squared_distances
 
 LANDMARKS = 1200
 _ANCHORS = 3
@@ -26,7 +26,7 @@ class Layout:
         return np.concatenate([self._between_landmarks(chunk) for chunk in chunks])
 
     def _between_landmarks(self, coordinates: Floats) -> NDArray[np.floating]:
-        rows, squares = nearest(coordinates, self._landmarks, _ANCHORS)
+        rows, squares = nearest(squared_distances(coordinates, self._landmarks), _ANCHORS)
         anchors = self._places[rows]
         weights = (squares[:, :1] + 1e-12) / (squares + 1e-12)
         # An anchor that the map put far from the nearest one would strand the sample between clusters.

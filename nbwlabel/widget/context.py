@@ -33,9 +33,7 @@ class Context:
         explainer = self._session.explainer
         if key in explainer.answers.labels or rank >= min(_FORESEEN_CLASSES, len(explainer.labeler.classes)):
             return []
-        code = int(explainer.likely_codes(key)[rank])
-        with self._session.lock:  # a plan keeps the rounds that it has worked out
-            return explainer.questions_after(key, code)
+        return explainer.questions_after(key, int(explainer.likely_codes(key)[rank]))
 
     def guess(self, key: int) -> dict[str, Any] | None:
         explainer, method = self._session.explainer, self._session.strategy.method

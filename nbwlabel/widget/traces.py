@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 
 _SCALE_SERIES = 2000
 _SCALE_VALUES = 20_000_000
+_MOST_FLATTENING = 5
 
 
 def trace(
@@ -71,24 +72,29 @@ def gaps(channel: Floats, width: int) -> NDArray[np.intp]:
 
 def shared_scale(data: TimeSeries) -> tuple[Floats, Floats]:
     """The low and high end of each channel's axis. A few wild series must not flatten all the others."""
+    return data.memo("shared scale", lambda: _measure_scale(data))
 
-    def measure() -> tuple[Floats, Floats]:
-        affordable = _SCALE_VALUES // (int(data.lengths.mean()) * len(data.channels)) + 1
-        chosen = np.linspace(0, len(data) - 1, min(len(data), _SCALE_SERIES, affordable), dtype=int)
-        extremes = np.array(
-            [(np.fmin.reduce(each), np.fmax.reduce(each)) for each in map(data.__getitem__, chosen)]
-        )
-        low, high = np.transpose([_axis(*channel) for channel in extremes.T])
-        return low, high
 
-    return data.memo("shared scale", measure)
+def _measure_scale(data: TimeSeries) -> tuple[Floats, Floats]:
+    affordable = _SCALE_VALUES // (int(data.lengths.mean()) * len(data.channels)) + 1
+    chosen = np.linspace(0, len(data) - 1, min(len(data), _SCALE_SERIES, affordable), dtype=int)
+    extremes = np.array(
+        [(np.fmin.reduce(each), np.fmax.reduce(each)) for each in map(data.__getitem__, chosen)]
+    )
+    low, high = np.transpose([_axis(*channel) for channel in extremes.T])
+    for unit in set(data.units) - {""}:
+        # Leads of an ECG are read against one another, so they get one gain unless it would flatten some.
+        same = np.array(data.units) == unit
+        if high[same].max() - low[same].min() <= _MOST_FLATTENING * (high - low)[same].min():
+            low[same], high[same] = low[same].min(), high[same].max()
+    return low, high
 
 
 def _axis(least: Floats, most: Floats) -> tuple[float, float]:
     least, most = least[~np.isnan(least)], most[~np.isnan(most)]
     if not len(least):
         return 0, 1
-    low, high = np.quantile(least, 0.05, method="higher"), np.quantile(most, 0.95, method="lower")
+    low, high = np.quantile(least, 0.05, method="lower"), np.quantile(most, 0.95, method="higher")
     room = (high - low) / 2
     low, high = least[least >= low - room].min(), most[most <= high + room].max()
     return (low, high) if low < high else (low - 1, high + 1)

@@ -10,8 +10,6 @@ import time
 from ast import literal_eval
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.error import URLError
-from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
@@ -60,24 +58,27 @@ def serving(module, folder, *options):
     with (Path(folder) / f"{module}.log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
     try:
-        _wait_for(address, server)
+        _wait_for(port, server)
         yield address, token
     finally:
         server.terminate()
         server.wait()
 
 
-def _wait_for(address, server):
+def _wait_for(port, server):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
-        with suppress(URLError, ConnectionError):
-            return build_opener(ProxyHandler({})).open(f"{address}/api").close()
+        with suppress(ConnectionError):
+            return socket.create_connection(("127.0.0.1", port)).close()
         time.sleep(0.2)
     raise RuntimeError(f"The server did not start: {server.args}")
 
 
 @contextmanager
 def jupyterlab(folder):
+    settings = Path(folder) / ".jupyter/CONFIG/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     options = [
         "--ip=127.0.0.1",
         "--allow-root",
@@ -104,7 +105,7 @@ class Notebook:
         self.page, self.path = page, Path(folder) / f"{secrets.token_hex(4)}.ipynb"
         write_notebook(self.path, "")
         page.goto(f"{server[0]}/doc/tree/{self.path.name}?token={server[1]}")
-        self._wait_until_idle()
+        self.wait_until_idle()
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
 
     def run(self, *sources):
@@ -122,7 +123,7 @@ class Notebook:
         return self.widget()
 
     def python(self, code, value="None"):
-        """Run code in the kernel, outside any cell, and return the repr of an expression."""
+        """Run code in the kernel, outside any cell, and return the value of an expression, which must be plain."""
         reply = self.page.evaluate(
             """async ([code, value]) => {
                 const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;
@@ -140,21 +141,19 @@ class Notebook:
         self.page.evaluate("async a => { await jupyterapp.commands.execute(...a) }", [name, arguments])
 
     def cells(self):
-        script = (
-            "jupyterapp.shell.currentWidget.model.toJSON().cells.map(cell => [cell.cell_type, cell.source])"
-        )
+        script = "jupyterapp.shell.currentWidget.model.toJSON().cells.map(c => [c.cell_type, c.source])"
         return self.page.evaluate(script)
 
     def reload(self):
         self.command("docmanager:save")
         self.page.reload()
-        self._wait_until_idle()
+        self.wait_until_idle()
 
     def restart_kernel(self):
         self.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-        self._wait_until_idle()
+        self.wait_until_idle()
 
-    def _wait_until_idle(self):
+    def wait_until_idle(self):
         context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
         self.page.wait_for_function(f"{context}?.kernelDisplayStatus === 'idle'")
 
@@ -164,7 +163,7 @@ class Widget:
 
     def __init__(self, root):
         self.root, self.page = root, root.page
-        self.alert, self.finish = root.locator(".notice"), root.locator(".finish")
+        self.alert, self.finish = root.locator(".alarm"), root.locator(".finish")
 
     def sample(self):
         """The key of the sample in the focus view, once it can be answered."""

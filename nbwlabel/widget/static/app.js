@@ -1,6 +1,6 @@
 // The shell shared by the widget and the packet. It moves on only when its host says that a change is stored.
 
-import { UNSURE, describeClasses } from "./classes.js";
+import { describeClasses } from "./classes.js";
 import { button, fill, focusWidget, h } from "./dom.js";
 import { Header } from "./header.js";
 import { Pictures } from "./pictures.js";
@@ -15,7 +15,7 @@ export class App {
   #pages = new Map();
   #title;
   #saving = null;
-  #alert = h("div", { role: "alert" });
+  #alert = h("div.alarm", { role: "alert" });
   #main = h("div.page", {}, h("p.waiting", {}, "Opening…"));
 
   constructor(host) {
@@ -61,7 +61,7 @@ export class App {
     this.page?.leave();
     const Page = this.host.pages.find((page) => page.title === title);
     if (!this.#pages.has(title)) this.#pages.set(title, new Page(this));
-    this.#title = title;
+    [this.#title, this.last] = [title, null];
     fill(this.#main, this.page.element);
     this.page.enter?.();
     this.redraw();
@@ -72,7 +72,7 @@ export class App {
     const wasPending = this.pending.has(key);
     return this.#alone(settling ? "settle" : "answer", { key, code }, () => {
       if (wasPending) this.header.keepPace();
-      this.last = { text: "Saved:", code, type: code === UNSURE ? null : this.classes[code] };
+      this.last = { text: "Last saved:", code };
     });
   }
 
@@ -87,7 +87,7 @@ export class App {
   async send(method, parameters, onstored = () => {}) {
     const reply = await this.patiently(this.call(method, parameters));
     if (!reply) return undefined;
-    this.#say(null);
+    fill(this.#alert);
     onstored(reply);
     this.adopt(reply.state);
     return reply;
@@ -96,14 +96,14 @@ export class App {
   /** Wait for a request, and tell the expert if it is slow or fails. A failure resolves to undefined. */
   async patiently(request) {
     let waiting;
-    const timer = setTimeout(() => (waiting = this.#say("notice.caution", this.#waitingNotice())), PATIENCE_MS);
+    const timer = setTimeout(() => (waiting = this.#warnOfDelay()), PATIENCE_MS);
     try {
       return await request;
     } catch (error) {
-      this.#say("notice.failure", h("span", {}, error.message));
+      this.#warn(".failure", error.message);
     } finally {
       clearTimeout(timer);
-      if (waiting?.isConnected) this.#say(null);
+      if (waiting?.isConnected) fill(this.#alert);
     }
   }
 
@@ -127,9 +127,10 @@ export class App {
 
   #begin() {
     this.header = new Header(this);
-    this.element.prepend(this.header.element);
+    const greeting = h("div", { role: "status" });
+    if (this.state.greeting) notify(greeting, ".greeting", this.state.greeting);
+    this.element.prepend(this.header.element, greeting);
     this.open(this.host.pages[0].title);
-    if (this.state.greeting) this.#say("notice", h("span", {}, this.state.greeting));
   }
 
   async #reload() {
@@ -138,21 +139,19 @@ export class App {
     this.page?.leave();
     const reply = await this.patiently(this.call("state"));
     if (!reply) return;
-    this.#say(null);
+    fill(this.#alert);
     this.adopt(reply.state);
   }
 
-  #waitingNotice() {
+  #warnOfDelay() {
     const unsaved = this.#saving ? "Your last answer is not saved yet. " : "";
     const text = `${unsaved}The kernel is busy or has stopped. If it was restarted, run the cell again.`;
-    return [h("span", {}, text), button(".quiet", "Try again", () => this.#reload())];
+    return this.#warn(".caution", text, button(".quiet", "Try again", () => this.#reload()));
   }
 
-  #say(kind, content) {
-    const close = button(".quiet", "×", () => this.#say(null), { "aria-label": "Dismiss" });
-    const notice = kind && h(`div.${kind}`, {}, content, close);
-    fill(this.#alert, notice);
-    if (kind?.includes(".") && this.element.matches(":focus-within")) notice.scrollIntoView({ block: "nearest" });
+  #warn(kind, text, action) {
+    const notice = notify(this.#alert, kind, text, action);
+    if (this.element.matches(":focus-within")) notice.scrollIntoView({ block: "nearest" });
     return notice;
   }
 
@@ -185,4 +184,11 @@ export class App {
     event.preventDefault();
     focusWidget(this.element);
   }
+}
+
+function notify(place, kind, text, action) {
+  const close = button(".quiet", "×", () => fill(place), { "aria-label": "Dismiss" });
+  const notice = h(`div.notice${kind}`, {}, h("span", {}, text), action, close);
+  fill(place, notice);
+  return notice;
 }

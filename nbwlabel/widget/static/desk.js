@@ -19,7 +19,7 @@ export class Desk {
   #inSight = true;
   #request;
   #saved = h("p.saved", { role: "status" });
-  #showSaved = redrawing(this.#saved, (last) => last && [last.text, "code" in last && chip(last.type)]);
+  #showSaved = redrawing(this.#saved, ([last, type]) => last && [last.text, "code" in last && chip(type)]);
 
   /** `facts` sits under the sample, and `remarks` under the classes. */
   constructor(app, { onanswered, facts, remarks }) {
@@ -46,7 +46,7 @@ export class Desk {
     ahead.forEach((next) => this.app.pictures.view(next));
     this.palette.show(settling ? undefined : this.app.answers.get(key));
     this.note.show(key);
-    this.#showSaved(this.app.last);
+    this.#showSaved([this.app.last, this.app.classes[this.app.last?.code]]);
   }
 
   /** Show nothing, so that no key can answer. */

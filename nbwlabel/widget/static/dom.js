@@ -83,7 +83,9 @@ export function later(promise, waiting = "Working…") {
 }
 
 /** Scroll a box, but never the notebook around it, until its child is in view. */
-export function revealIn(box, child) {
+export async function revealIn(box, child) {
+  await new Promise(requestAnimationFrame);
+  if (!child?.isConnected) return;
   const [outer, inner] = [box.getBoundingClientRect(), child.getBoundingClientRect()];
   box.scrollLeft += Math.min(inner.left - outer.left, 0) + Math.max(inner.right - outer.right, 0);
   box.scrollTop += Math.min(inner.top - outer.top, 0) + Math.max(inner.bottom - outer.bottom, 0);

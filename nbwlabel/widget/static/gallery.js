@@ -53,7 +53,7 @@ export class Gallery {
     this.grid.show([]); // its buttons may be for classes since renamed
     this.update();
     if (!samples.length) return h("p.empty", {}, "No sample was given this label without being asked.");
-    const hint = "Least confident first. Click a class under a sample to set it, or the sample to see why.";
+    const hint = "Samples not asked, least confident first. Click a class to correct one, or the sample to see why.";
     const refresh = button("", "Sort again", () => this.load(method));
     return h("div.stack.close", {}, h("p.muted", {}, hint), this.grid.element, h("div.actions", {}, this.#more, refresh));
   }

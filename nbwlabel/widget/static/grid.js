@@ -6,7 +6,6 @@ import { button, fill, h, redrawing, revealIn, set } from "./dom.js";
 export class Grid {
   #tiles = new Map();
   #keys = [];
-  #current;
 
   /** `footer(key)` adds controls under a tile. */
   constructor(app, onpick, footer = () => null) {
@@ -30,9 +29,7 @@ export class Grid {
       });
     });
     fill(this.element, [...this.#tiles.values()].map((tile) => tile.element));
-    const tile = this.#tiles.get(current);
-    if (tile && current !== this.#current) requestAnimationFrame(() => revealIn(this.element, tile.element));
-    this.#current = current;
+    revealIn(this.element, this.#tiles.get(current)?.element);
   }
 
   /** How many tiles an arrow key moves by; undefined for any other key. */

@@ -25,6 +25,7 @@ export class Palette {
     this.#chosen = chosen;
     this.#redraw([classes, this.#editing]);
     this.#list.classList.toggle("many", classes.length > 6);
+    this.#list.classList.toggle("wordy", classes.some(({ name }) => name.length > 12));
     this.#list.querySelectorAll(".class").forEach((element, code) => {
       set(element, { "aria-pressed": code === chosen }).lastChild.textContent = counts[code] || "";
     });

@@ -22,7 +22,7 @@ export function bars(selector, rows) {
   const total = rows.reduce((sum, [, count]) => sum + count, 0) || 1;
   const bar = ([name, count, colour]) => [
     h("span.clipped", {}, name),
-    h("span.share", { style: { "--high": count / total, "--class": colour } }),
+    h("span.share", { style: { "--high": count / total, "--class": colour ?? "var(--faint)" } }),
     h("span", {}, number(count)),
     h("span.muted", {}, percent(count / total)),
   ];

@@ -84,7 +84,8 @@ function channelRow(picture, channel, { x, span, width, height, fit }) {
   const range = rangeOf(channel, fit);
   const roomy = height > 90;
   const y = linear(range, roomy ? [height - 10, 26] : [height - 5, 5]);
-  const levels = ticks(range, Math.max(height / 60, 1.5)).map((value) => [
+  const sparse = ticks(range, Math.max(height / 60, 1.5));
+  const levels = (sparse.length > 1 ? sparse : ticks(range, 3)).map((value) => [
     svg("line.rule", { x2: width, y1: y(value), y2: y(value) }),
     svg("text.level-mark", { x: -8, y: y(value) }, tickText(value)),
   ]);

@@ -32,7 +32,7 @@ function overview(app, method, { counts, unlabelled, answered, measure, levels, 
   const classRows = app.classes.map((type) => [chip(type), counts[type.code], type.colour]);
   const missing = missingNotice(app);
   const labelled = [h("b", {}, number(size - unlabelled)), `of ${number(size)} labelled, from ${plural(answered, "answer")}`];
-  const offer = [h("p.muted", {}, "How accurate they are is unknown until an audit."), h("div", {}, auditButton(app))];
+  const offer = [h("p.muted", {}, "An audit measures how accurate these labels are."), h("div", {}, auditButton(app))];
   const save = button("", "Download the labels", () => download(app, "labels", method));
   return h(
     "div.columns",

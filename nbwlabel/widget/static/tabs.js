@@ -4,7 +4,6 @@ import { button, fill, h, redrawing, revealIn, set } from "./dom.js";
 
 export class Tabs {
   #tabs = new Map();
-  #selected;
 
   /** `draw` makes a tab's content from its item, which has an `id` and a `name`. */
   constructor(selector, name, onpick, draw = (item) => item.name) {
@@ -21,9 +20,7 @@ export class Tabs {
       set(element, { "aria-selected": item.id === selected, tabindex: item.id === selected ? 0 : -1 });
     }
     fill(this.element, [...this.#tabs.values()].map((tab) => tab.element));
-    const tab = this.#tabs.get(selected);
-    if (tab && selected !== this.#selected) requestAnimationFrame(() => revealIn(this.element, tab.element));
-    this.#selected = selected;
+    revealIn(this.element, this.#tabs.get(selected)?.element);
   }
 
   #create(id) {
