@@ -14,8 +14,11 @@ from nbwlabel.errors import InputError
 
 NUMBER = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?"
 
-_EMPTY = ["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", ".", "-", "--", "---"]
+EMPTY = ["", "NaN", "NA", "N/A", "#N/A", "<NA>", "NULL", "None", "?", ".", "-", "--", "---"]
+
 _THOUSANDS = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_NO_BREAK_SPACES = "\u00a0\u202f"  # between thousands
+_MEANT_AS_NUMBER = rf"(?:{NUMBER}|[+-]?\d{{1,3}}(?:[ {_NO_BREAK_SPACES}.,']\d{{3}})+(?:[.,]\d+)?) ?%?"
 _SAMPLE = 1000
 
 
@@ -23,12 +26,18 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("")
 
 
+def is_filled(column: pd.Series) -> NDArray[np.bool_]:
+    """Which cells of a file's column are not blank."""
+    return (column.notna() if column.dtype.kind in "fM" else column.str.strip() != "").to_numpy()
+
+
 def sample_of(column: pd.Series) -> pd.Series:
     """Some of the filled cells, from all over the column, as text."""
-    step = max(1, len(column) // _SAMPLE)
-    text = as_text(column.iloc[::step]).str.strip()
+    step = len(column) // 4
+    stretches = [column.iloc[part * step :][: _SAMPLE // 4] for part in range(4)]
+    text = as_text(pd.concat(stretches) if len(column) > _SAMPLE else column).str.strip()
     filled = text[~_is_empty(text)]
-    if step > 1 and len(filled) < 10:  # a sparse column, such as a cuff's pressure beside an ECG
+    if len(column) > _SAMPLE and len(filled) < 10:  # a sparse column, such as a cuff's pressure beside an ECG
         text = as_text(column.dropna()).str.strip()
         filled = text[~_is_empty(text)].iloc[:_SAMPLE]
     return filled
@@ -38,7 +47,7 @@ def looks_numeric(column: pd.Series) -> bool:
     """Whether the column is meant to hold numbers, even if some cells are spoiled."""
     if column.dtype.kind in "biufmM":
         return column.dtype.kind in "iuf"
-    return bool(sample_of(column).str.fullmatch(NUMBER).mean() >= 0.5)
+    return bool(sample_of(column).str.fullmatch(_MEANT_AS_NUMBER).mean() >= 0.2)
 
 
 def numbers(column: pd.Series, decimal: str | None, missing: Iterable[object] = ()) -> NDArray[np.float64]:
@@ -53,7 +62,11 @@ def numbers(column: pd.Series, decimal: str | None, missing: Iterable[object] = 
     if decimal in (".", None):
         with suppress(pa.ArrowInvalid):
             return _cast(text.mask(text == ""))
-    text = text.str.strip().str.replace("\N{MINUS SIGN}", "-")
+    text = (
+        text.str.strip()
+        .str.replace("\N{MINUS SIGN}", "-")
+        .str.replace(f"[{_NO_BREAK_SPACES}]", "", regex=True)
+    )
     text = text.mask(_is_empty(text) | text.isin([word for word in missing if isinstance(word, str)]))
     if (decimal if decimal in (".", ",") else _decimal_mark(text, doubt_points=decimal == "?")) == ",":
         if (pointed := text.str.contains(".", regex=False).to_numpy()).any():
@@ -64,7 +77,7 @@ def numbers(column: pd.Series, decimal: str | None, missing: Iterable[object] = 
     except pa.ArrowInvalid:
         readable = text.isna() | text.str.fullmatch(NUMBER.replace(",", "") + "|(?i:[+-]?inf(?:inity)?)")
         advice = "Correct it, or name it in missing= to make it a gap."
-        raise cell_error(column, readable.to_numpy().argmin(), "a number", advice) from None
+        raise cell_error(column, readable.to_numpy().argmin(), "a plain number", advice) from None
 
 
 def evident_decimal(text: pd.Series) -> str | None:
@@ -76,8 +89,9 @@ def evident_decimal(text: pd.Series) -> str | None:
 
 def typed(column: pd.Series, decimal: str | None = None) -> pd.Series:
     """Cells from a file as numbers where that loses nothing (``007`` stays text), and otherwise as text."""
-    text = column.str.strip()
+    text = as_text(column).str.strip()
     text = text.mask(text == "")
+    decimal = "." if column.dtype.kind == "f" else decimal
     if not text.str.fullmatch(r"[+-]?0\d.*|[+-]?\d{16,}").any():
         with suppress(InputError):
             values = pd.Series(numbers(text, decimal), column.index, name=column.name)
@@ -90,7 +104,7 @@ def typed(column: pd.Series, decimal: str | None = None) -> pd.Series:
 
 def typed_ids(column: pd.Series) -> pd.Series:
     """Ids from a file: integers if all are written as plain integers, and otherwise text."""
-    text = column.str.strip()
+    text = as_text(column).str.strip()
     if text.str.fullmatch(r"(?:0|-?[1-9]\d{0,17})(?:\.0)?").all():
         return text.str.removesuffix(".0").astype(np.int64)
     return text.mask(text == "")
@@ -107,7 +121,7 @@ def cell_error(
 
 
 def _is_empty(text: pd.Series) -> pd.Series:
-    return text.str.lower().isin(_EMPTY)
+    return text.str.lower().isin([word.lower() for word in EMPTY])
 
 
 def _cast(text: pd.Series) -> NDArray[np.float64]:

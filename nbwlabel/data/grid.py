@@ -23,19 +23,19 @@ _FITTED_READINGS = 50_000
 class Grid:
     """Where each reading falls when the series are laid end to end."""
 
-    slots: Positions
+    slots: Positions | None
+    """None if the readings fill the grid as they are."""
     lengths: Positions
     starts: Floats
     rate: float | None
 
     def fill(self, values: Floats) -> tuple[Floats, Positions]:
         """The points, and the readings that differ from another on their point, which holds their mean."""
+        if self.slots is None:
+            return values, np.empty(0, np.intp)
         total, width = int(self.lengths.sum()), values.shape[1]
         check_size(total * width, "Laying the readings on an even grid", "Look for a mistyped time.")
-        distinct = np.diff(self.slots, prepend=-1) > 0
-        if total == len(values) and distinct.all():
-            return values, np.empty(0, np.intp)
-        points, firsts = np.full((total, width), np.nan), np.flatnonzero(distinct)
+        points, firsts = np.full((total, width), np.nan), np.flatnonzero(np.diff(self.slots, prepend=-1))
         if len(firsts) == len(values):
             points[self.slots] = values
             return points, np.empty(0, np.intp)
@@ -52,12 +52,17 @@ def lay_out(seconds: Floats, counts: Positions, rate: float | None) -> Grid:
     Unless given, its rate is the usual one between readings, doubled while that keeps readings apart.
     """
     firsts = np.cumsum(counts) - counts
-    elapsed = seconds - np.repeat(seconds[firsts], counts)
-    steps = np.diff(elapsed)
+    steps = np.diff(seconds)
+    steps[firsts[1:] - 1] = np.nan
     moves = steps > 0
     if not moves.any():
         return Grid(np.repeat(np.arange(len(counts)), counts), np.ones_like(counts), seconds[firsts], rate)
-    rates = [rate] if rate else _usual_rate(elapsed, steps[moves], counts) * 2.0 ** np.arange(5)
+    rates = [rate] if rate else _usual_rate(seconds, steps[moves], firsts) * 2.0 ** np.arange(5)
+    extremes = np.array([np.nanmin(steps), np.nanmax(steps)])
+    drift = (seconds[firsts + counts - 1] - seconds[firsts]) * rates[0] - (counts - 1)
+    if np.abs(extremes * rates[0] - 1).max() < 0.01 and np.abs(drift).max() < 0.25:
+        return Grid(None, counts, seconds[firsts], float(rates[0]))
+    elapsed = seconds - np.repeat(seconds[firsts], counts)
     for rate in rates:
         _check_sparseness(elapsed[firsts + counts - 1].sum() * rate, len(seconds))
         slots = _slots(elapsed * rate, firsts, counts)
@@ -88,25 +93,23 @@ def unwrapped(times: Times, counts: Positions) -> Floats:
     return seconds
 
 
-def _usual_rate(elapsed: Floats, steps: Floats, counts: Positions) -> float:
+def _usual_rate(seconds: Floats, steps: Floats, firsts: Positions) -> float:
     """The roundest rate that the readings keep to, as clocks jitter and files round their times."""
-    typical = float(np.quantile(steps[:: len(steps) // _FITTED_READINGS + 1], 0.5, method="lower"))
-    near = steps[steps < 1.75 * typical]
-    estimates = [typical, float(near.mean())]
-    candidates = [
-        rate
+    steps = steps[:: len(steps) // _FITTED_READINGS | 1]
+    typical = float(np.quantile(steps, 0.5, method="lower"))
+    rounded = (
+        (rate, step)
         for digits in (1, 2, 3, 4, 12)
-        for step in estimates
+        for step in (typical, float(steps[steps < 1.75 * typical].mean()))
         for rate in (float(f"{1 / step:.{digits}g}"), 1 / float(f"{step:.{digits}g}"))
-        if abs(rate * step - 1) < 0.1
-    ]
-    elapsed = elapsed[:_FITTED_READINGS]
-    firsts = np.cumsum(counts) - counts
-    fits = np.array(
-        [np.abs(_beat(elapsed * rate, firsts[firsts < len(elapsed)])).sum() for rate in candidates]
     )
-    exact = fits >= (1 - 1e-6) * len(elapsed)
-    return candidates[np.argmax(exact if exact.any() else fits >= 0.9 * fits.max())]
+    seconds, firsts = seconds[:_FITTED_READINGS] - seconds[0], firsts[firsts < _FITTED_READINGS]
+    fits = {}
+    for rate in dict.fromkeys(rate for rate, step in rounded if abs(rate * step - 1) < 0.1):
+        fits[rate] = np.abs(_beat(seconds * rate, firsts)).sum() / len(seconds)
+        if fits[rate] > 1 - 1e-6:
+            return rate
+    return next(rate for rate, fit in fits.items() if fit >= 0.9 * max(fits.values()))
 
 
 def _beat(ticks: Floats, firsts: Positions) -> NDArray[Any]:

@@ -231,11 +231,6 @@ def _is_numeric(file: Path) -> bool:
 
 def _read_text(file: Path, encoding: str) -> str:
     try:
-        text = file.read_text(encoding)
+        return table_files.check_not_binary(file.read_text(encoding))
     except UnicodeError as error:
         raise InputError(_encoding_advice(error)) from None
-    if "\0" in text:
-        raise InputError(
-            "The file holds NUL characters, so it is binary or UTF-16. For that, pass encoding=."
-        )
-    return text

@@ -1,6 +1,7 @@
 """Reports and other free text."""
 
 import hashlib
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,8 +53,8 @@ class Texts(Samples):
         return self._texts[self._row(position)]
 
     def content_hash(self, position: int) -> str:
-        """Of ``text:`` and the text in UTF-8, with Windows line endings made Unix ones."""
-        text = self[position].replace("\r\n", "\n")
+        """Of ``text:`` and the words in UTF-8 (NFC) with single spaces, whatever editor saved them."""
+        text = " ".join(unicodedata.normalize("NFC", self[position]).split())
         return hashlib.sha256(b"text:" + text.encode(errors="surrogatepass")).hexdigest()
 
     def _contents(self) -> str:

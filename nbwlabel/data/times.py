@@ -22,6 +22,8 @@ CLOCK = r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?(?:([apAP])\.?[mM]\.?)?"
 _DAY_AND_MONTH = r"^(?:[^\W\d]+,? )?(\d{1,2})([/.-])(\d{1,2})[/.-]\d{2}"
 _ZONE = r"(?i):\d\d(?:[.,]\d+)?\s*(?:[ap]m\s*)?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
+_SERIAL_DAYS = (29_000, 73_000)  # the same years, as spreadsheets count
+_SERIAL_1970 = 25_569
 _EXPECTED = "a time such as 2024-03-01 14:05:09, 14:05:09 or 12.5"
 
 Kind = Literal["number", "seconds", "clock", "local", "utc"]
@@ -50,7 +52,7 @@ def parse_times(
     elif column.dtype.kind == "m":
         times = Times(column.dt.total_seconds().to_numpy(), "seconds")
     elif looks_numeric(column):
-        times = _from_numbers(numbers(column, decimal), unit)
+        times = _from_numbers(column, numbers(column, decimal), unit)
     else:
         times = _from_text(as_text(column), dayfirst)
     if not (known := np.isfinite(times.seconds)).all():
@@ -61,12 +63,23 @@ def parse_times(
 def _from_timestamps(stamps: pd.Series) -> Times:
     zoned = stamps.dt.tz is not None
     instants = (stamps.dt.tz_convert(None) if zoned else stamps).to_numpy()
-    return Times((instants - np.datetime64(0, "s")) / np.timedelta64(1, "s"), "utc" if zoned else "local")
+    seconds = instants.view(np.int64) / (np.timedelta64(1, "s") / np.timedelta64(1, stamps.dt.unit))
+    seconds[np.isnat(instants)] = np.nan
+    return Times(seconds, "utc" if zoned else "local")
 
 
-def _from_numbers(values: NDArray[np.float64], unit: str | None) -> Times:
+def _from_numbers(column: pd.Series, values: NDArray[np.float64], unit: str | None) -> Times:
+    low, high = values.min(), values.max()
+    if _SERIAL_DAYS[0] < low and high < _SERIAL_DAYS[1]:
+        if unit == "d":
+            return Times(((values - _SERIAL_1970) * DAY).round(3), "local")
+        if unit is None and np.abs(values - values.round(3)).max() > 1e-7:
+            raise InputError(
+                f"{column.name!r} is ambiguous: {values[0]} may be a spreadsheet's date or seconds. "
+                "Pass time_unit='d' for the first or time_unit='s' for the second."
+            )
     for scale in [SECONDS_IN[unit]] if unit else [1, 1e-3, 1e-6, 1e-9]:
-        if _UNIX_SECONDS[0] < values.min() * scale and values.max() * scale < _UNIX_SECONDS[1]:
+        if _UNIX_SECONDS[0] < low * scale and high * scale < _UNIX_SECONDS[1]:
             return Times(values * scale, "utc")
     return Times(values * SECONDS_IN[unit], "seconds") if unit else Times(values, "number")
 
@@ -75,7 +88,9 @@ def _from_text(column: pd.Series, dayfirst: bool | None) -> Times:
     zone = "UTC" if column.iloc[:1].str.contains(_ZONE).any() else None
     with suppress(pa.ArrowInvalid):  # ISO 8601, by far the commonest, has a fast path
         return _from_timestamps(pa.array(column).cast(pa.timestamp("ns", zone)).to_pandas())
-    text = column.str.replace(r"[\s\p{Zs}]+", " ", regex=True).str.strip(" '[]")
+    text = column.str.replace("[\\s\u00a0\u202f]+", " ", regex=True).str.strip(" '[]")
+    if text.iloc[:1].str.match(r"-?\d+ days? ").any():  # as pandas saves a duration
+        return Times(pd.to_timedelta(text, errors="coerce").dt.total_seconds().to_numpy(), "seconds")
     if text.iloc[:1].str.fullmatch(CLOCK).any():
         return _each_once(text, _from_clock)
     return _each_once(text, lambda distinct: _from_dates(distinct, dayfirst))

@@ -68,7 +68,7 @@ def cut(
 def _since_start(
     column: pd.Series, starts: Times, durations: Floats | None, dayfirst: bool | None
 ) -> tuple[Floats, bool]:
-    times = parse_times(column, dayfirst=dayfirst)
+    times = parse_times(column, unit="s", dayfirst=dayfirst)
     given, own = _KINDS[times.kind], _KINDS[starts.kind]
     if given == "seconds":
         return times.seconds - (starts.seconds if own == "seconds" else 0), False

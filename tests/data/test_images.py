@@ -103,7 +103,7 @@ def test_a_folder_skips_what_is_damaged_and_ignores_what_is_stray():
     for name in ("._b.png", ".DS_Store", "Thumbs.db", "notes.txt", "labels.csv", "empty.jpg"):
         Path("photos", name).touch()
     Path("photos/z/loop").symlink_to("..")
-    with pytest.warns(SkippedWarning, match="^Skipped 6 of 8 samples") as caught:
+    with pytest.warns(SkippedWarning, match=r"^Skipped 6 of 8 samples") as caught:
         data = read("photos", features=np.arange(8)[:, None])
     assert len(caught) == 1
     assert (data.ids.tolist(), data.features[:, 0].tolist()) == (["b.png", "z/a.JPG"], [0, 7])

@@ -66,7 +66,7 @@ def test_date_and_clock_columns_time_a_reading_together(read_text):
 
 def test_day_and_month_are_not_guessed():
     times = ["01/02/2024", "02/01/2024"]
-    with pytest.raises(InputError, match="'01/02/2024'.* ambiguous"):
+    with pytest.raises(InputError, match=r"'01/02/2024'.* ambiguous"):
         recording(times)
     assert recording(times, dayfirst=True)[0][:, 0].tolist() == [1, 0]
     assert recording(times, dayfirst=False)[0][:, 0].tolist() == [0, 1]

@@ -1,6 +1,7 @@
 import hashlib
 import pickle
 import struct
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,11 +24,10 @@ def test_hashes_never_change():
     assert series == "5a1ae07613e927c6edebc3fc6e0cb75d57e8f254460246db9e81ff229fcac08a"
     assert series == sha256(b"series:1:" + struct.pack("<dQd", 1, 0x7FF8 << 48, 3))
     assert TimeSeries([[[1, 2], [3, 4]]]).hashes[0] == sha256(b"series:2:" + struct.pack("<4d", 1, 2, 3, 4))
-    assert Texts(["é\r\nb"]).hashes[0] == sha256(b"text:\xc3\xa9\nb")
+    assert Texts(["e\u0301\r\nb\n"]).hashes[0] == sha256(b"text:\xc3\xa9 b")
     assert Images(np.array([[[1, 2]]], ">u2")).hashes[0] == sha256(b"image:1x2x1:uint16:\1\0\2\0")
     Image.new("RGB", (4, 4)).save("a.png")
-    with open("a.png", "rb") as file:  # noqa: PTH123
-        assert Images(["a.png"]).hashes[0] == sha256(file.read())
+    assert Images(["a.png"]).hashes[0] == sha256(Path("a.png").read_bytes())
 
 
 def test_a_series_hash_ignores_container_padding_and_neighbours():

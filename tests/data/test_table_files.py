@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from nbwlabel import InputError, Texts, TimeSeries, read
 from nbwlabel.data.samples import SkippedWarning
+from nbwlabel.data.tables import files
 
 WIDE = "id,age,t0,t1,t2,t3,label\n007,61,97.5,,95,94.25,keep\n012,48,88,87.5,86,,suppress\n"
 LONG = (
@@ -56,6 +57,13 @@ def test_every_spelling_gives_the_same_data(read_text, table, spelling):
 
 
 @pytest.mark.parametrize("table", [WIDE, LONG], ids=["wide", "long"])
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_large_file_reads_like_a_small_one(read_text, table, spelling, monkeypatch):
+    monkeypatch.setattr(files, "_LARGE_BYTES", 0)
+    assert_expected(read_text(SPELLINGS[spelling](table)))
+
+
+@pytest.mark.parametrize("table", [WIDE, LONG], ids=["wide", "long"])
 def test_every_container_gives_the_same_data(read_text, table):
     read_text(table)
     frame = pd.read_csv("table.csv", dtype={"id": str})
@@ -86,6 +94,9 @@ def test_excel_ids_keep_the_zeros_that_excel_shows_and_sheets_are_not_guessed():
     book.active.append([7, 1, 2])
     book.active["A2"].number_format = "000"
     book.create_sheet("Notes").append(["hello"])
+    book.save("book.xlsx")
+    assert read("book.xlsx").ids.tolist() == ["007"]
+    book["Notes"].append(["t0", "t1"])
     book.save("book.xlsx")
     assert read("book.xlsx", sheet="Sheet").ids.tolist() == ["007"]
     with pytest.raises(InputError, match="sheet="):
@@ -121,6 +132,8 @@ def test_a_doubtful_comma_is_settled_by_the_rest_of_the_file_or_by_an_option(rea
         ("id,t0,t1,t1\na,1,2,3\n", "Several columns are named 't1'"),
         ("time,hr,hr\n0,1,2\n1,3,4\n", "Several columns are named 'hr'"),
         ("id,t0,t1\na,1,2\nb,3,4,5\nc,5,6\n", "Row 3 of 'column 4'"),
+        ("time,hr,pleth\n0,60,1 234\n1,61,2 345\n", "Row 2 of 'pleth'"),
+        ("time,hr\n45355.5,60\n45355.50001157,61\n", "time_unit='d'"),
         ("spo2\n97,5\n96,5\n", "Row 2 holds data in 2 cells"),
         ('id,text\n1,"Lungs clear\n2,No change\n', "line 2.*quote"),
         ("id,text\n1,Épanchement pleural\n".encode("cp1252"), "encoding="),
@@ -130,6 +143,15 @@ def test_a_doubtful_comma_is_settled_by_the_rest_of_the_file_or_by_an_option(rea
 def test_what_cannot_be_read_for_certain_is_refused_by_name(read_text, content, message):
     with pytest.raises(InputError, match=f"(?s)table.csv.*{message}"):
         read_text(content)
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [("0,low,a", "holds 'low'"), ('0,1,"a\n1,1,b', "unmatched quote")]
+)
+def test_a_fault_deep_in_a_large_file_is_found(read_text, last, message, monkeypatch):
+    monkeypatch.setattr(files, "_LARGE_BYTES", 0)
+    with pytest.raises(InputError, match=message):
+        read_text("t0,t1,note\n" + "1,2,a\n" * 300 + last + "\n")
 
 
 def test_another_encoding_is_read_when_named(read_text):

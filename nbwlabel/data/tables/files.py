@@ -1,23 +1,23 @@
-"""Loading a table from a CSV, Excel or Parquet file. Cells stay text until their column's job is known."""
+"""Loading a table from a CSV, Excel or Parquet file."""
 
 import csv
 import datetime
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import islice, zip_longest
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from nbwlabel.data.cells import NUMBER
-from nbwlabel.data.options import Options
-from nbwlabel.data.tables.header import table_from_cells
+from nbwlabel.data.cells import EMPTY, NUMBER
+from nbwlabel.data.options import Options, listed
+from nbwlabel.data.tables.header import Header
+from nbwlabel.data.tables.names import role, words
 from nbwlabel.data.tables.table import Table
 from nbwlabel.errors import InputError
 
@@ -25,33 +25,52 @@ DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 SUFFIXES = (*DELIMITED, ".xlsx", ".xlsm", ".parquet", ".pq")
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since the others also occur inside cells
-_HEAD_LINES = 200
-_MAX_LINE_BYTES = 1 << 26
+_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 1 << 18
+_BATCH_CELLS = 1 << 20
+_LARGE_BYTES = 1 << 20
+# Longer whole numbers, and those with a leading zero, may be codes that must stay as written.
+_MEASUREMENT = r"(?:-?(?:0|[1-9]\d{0,3}|\d+[.,]\d+)(?:[eE][+-]?\d+)?)?"
+_TIMESTAMP = r"\d{4}-\d\d-\d\d[ T][\d:.]+"
+
+Row = list[str]
 
 
 def load_table(file: Path, options: Options) -> Table:
     suffix = file.suffix.lower()
     if suffix in (".parquet", ".pq"):
         return Table.from_frame(pd.read_parquet(file), options)
-    if suffix not in DELIMITED:
-        return table_from_cells(_excel_cells(file, options.sheet), options)
-    with file.open(encoding=options.encoding) as stream:
-        head = list(islice(stream, _HEAD_LINES))
-    if any("\0" in line for line in head):
+    if suffix in DELIMITED:
+        return _delimited_table(file, options)
+    rows = _excel_rows(file, options.sheet)
+    header = Header.find(rows[:_HEAD_ROWS], options)
+    return header.table(_text_cells(iter(rows), header.first_data_row), options)
+
+
+def check_not_binary(text: str) -> str:
+    if "\0" in text:
         raise InputError(
             "The file holds NUL characters, so it is binary or UTF-16. For that, pass encoding=."
         )
-    separator = options.separator or _find_separator(head)
-    if separator == " ":
-        cells = _from_rows([line.split() for line in file.read_text(options.encoding).splitlines()])
-    else:
-        cells = _delimited_cells(file, options.encoding, separator, head)
-    return table_from_cells(cells, options, european=separator == ";")
+    return text
 
 
-def _find_separator(head: list[str]) -> str:
+def _delimited_table(file: Path, options: Options) -> Table:
+    with file.open(encoding=options.encoding) as stream:
+        lines = [*stream.readlines(_HEAD_CHARACTERS), *islice(stream, 5)][:_HEAD_ROWS]
+    separator = options.separator or _find_separator(check_not_binary("".join(lines)))
+    with closing(_rows(file, options.encoding, separator)) as rows:
+        head = list(islice(rows, len(lines)))
+        header = Header.find(head, options, european=separator == ";")
+        if file.stat().st_size > _LARGE_BYTES and separator != " " and header.decimal != "?":
+            with suppress(pa.ArrowInvalid):
+                return header.table(_tidy_cells(file, separator, head, header, options), options)
+        return header.table(_text_cells(chain(head, rows), header.first_data_row), options)
+
+
+def _find_separator(head: str) -> str:
     """The character that most lines have, and have equally often, outside quotes."""
-    lines = [line for line in re.sub(r'"[^"]*"', "x", "".join(head)).split("\n") if line.strip()]
+    lines = [line for line in re.sub(r'"[^"]*"', "x", head).split("\n") if line.strip()]
 
     def score(separator: str) -> int:
         counts = Counter(line.count(separator) for line in lines if separator in line)
@@ -63,49 +82,12 @@ def _find_separator(head: list[str]) -> str:
     return best if score(best) else ","
 
 
-def _delimited_cells(file: Path, encoding: str, separator: str, head: list[str]) -> pd.DataFrame:
-    """Arrow reads the rows of the usual width, and the few others are put back among them."""
-    if not "".join(head).strip():
-        return pd.DataFrame()
-    widths = Counter(re.sub(r'"[^"]*"', "", line).count(separator) + 1 for line in head if line.strip())
-    names = [str(place) for place in range(widths.most_common(1)[0][0])]
-    odd: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        odd[row.number] = row.text
-        return "skip"
-
-    block = min(file.stat().st_size + 16, _MAX_LINE_BYTES)
-    cells = pyarrow.csv.read_csv(
-        file,
-        pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, use_threads=False, block_size=block),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    ).to_pandas()
-    if any(re.search(f'{re.escape(separator)} +"', line) for line in head) or _spans_lines(cells, odd):
-        return _from_rows(list(_strict_rows(file, encoding, separator)))
-    cells.index = np.delete(np.arange(1, len(cells) + len(odd) + 1), [number - 1 for number in odd])
-    cells.columns = range(len(names))
-    if not odd:
-        return cells
-    others = _from_rows(list(csv.reader(odd.values(), delimiter=separator))).set_axis(list(odd))
-    return pd.concat([cells, others]).astype("str").sort_index()
-
-
-def _spans_lines(cells: pd.DataFrame, odd: dict[int, str]) -> bool:
-    """A cell with a line break may be an unclosed quote that swallowed the rows below it."""
-    buffers = (chunk.buffers()[2] for column in pa.table(cells).columns for chunk in column.chunks)
-    texts = [*(buffer.to_pybytes() for buffer in buffers if buffer), *map(str.encode, odd.values())]
-    return any(b"\n" in text or b"\r" in text for text in texts)
-
-
-def _strict_rows(file: Path, encoding: str, separator: str) -> Iterator[list[str]]:
+def _rows(file: Path, encoding: str, separator: str) -> Generator[Row, None, None]:
     with file.open(encoding=encoding, newline="") as stream:
+        if separator == " ":
+            yield from map(str.split, stream)
+            return
+        # Without strict, an unclosed quote would swallow the rows below it.
         reader, done = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True), 0
         try:
             for row in reader:
@@ -117,22 +99,80 @@ def _strict_rows(file: Path, encoding: str, separator: str) -> Iterator[list[str
             ) from None
 
 
-def _from_rows(rows: list[list[str]]) -> pd.DataFrame:
-    columns = dict(enumerate(zip_longest(*rows)))
-    return pd.DataFrame(columns, index=range(1, len(rows) + 1), dtype="str")
+def _text_cells(rows: Iterator[Row], first: int) -> pd.DataFrame:
+    """The rows from number ``first`` on, whatever their lengths."""
+    rows, batches, size = islice(rows, first - 1, None), [], _HEAD_ROWS
+    while batch := list(islice(rows, size)):
+        batches.append(pd.DataFrame(dict(enumerate(zip_longest(*batch))), range(len(batch)), dtype="str"))
+        size = _BATCH_CELLS // (batches[-1].shape[1] + 1) + 1
+    cells = pd.concat(batches).astype("str").fillna("") if batches else pd.DataFrame()
+    return cells.set_axis(range(first, first + len(cells)))
 
 
-def _excel_cells(file: Path, sheet: str | None) -> pd.DataFrame:
+def _tidy_cells(
+    file: Path, separator: str, head: list[Row], header: Header, options: Options
+) -> pd.DataFrame:
+    """The fast path for a large file that goes on as it begins. Raises ArrowInvalid if it does not."""
+    first = header.first_data_row
+    columns = list(zip_longest(*head[first - 1 :], fillvalue=""))
+    names = dict(enumerate(header.names or []))
+    types = {
+        str(place): _type_of(names.get(place, ""), cells, options) for place, cells in enumerate(columns)
+    }
+    encoding = options.encoding.removesuffix("-sig")  # Arrow skips a byte-order mark by itself
+    table = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(column_names=list(types), skip_rows=first - 1, encoding=encoding),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, null_values=EMPTY, decimal_point=header.decimal or "."
+        ),
+    )
+    cells = table.to_pandas(split_blocks=True).set_axis(range(len(types)), axis=1)
+    if any(
+        _has_quotes_or_line_breaks(column) for column in table.columns if column.type == pa.large_string()
+    ):
+        raise pa.ArrowInvalid("Only the strict reader can tell whether the quotes match.")
+    return cells.set_axis(range(first, first + len(cells)))
+
+
+def _type_of(name: str, cells: tuple[str, ...], options: Options) -> pa.DataType:
+    """Text, unless the first cells are plainly times or measurements."""
+
+    def all_match(pattern: str) -> bool:
+        return any(cells) and all(map(re.compile(pattern).fullmatch, cells))
+
+    if role(name) == "time" and all_match(_TIMESTAMP):
+        return pa.timestamp("ns")
+    if role(name) in ("time", "count") and all_match(NUMBER):
+        return pa.float64()
+    is_id = words(name) in (words(str(given)) for given in listed(options.id))
+    return pa.float64() if not role(name) and not is_id and all_match(_MEASUREMENT) else pa.large_string()
+
+
+def _has_quotes_or_line_breaks(column: Any) -> bool:
+    texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
+    return any(b'"' in text or b"\n" in text for text in texts)
+
+
+def _excel_rows(file: Path, sheet: str | None) -> list[Row]:
     import openpyxl
 
     with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
         for page in book.worksheets:
             page.reset_dimensions()  # some programs state a size that would cut rows off
-        filled = [page.title for page in book.worksheets if any(map(any, page.iter_rows(values_only=True)))]
-        if sheet not in filled and (sheet is not None or len(filled) > 1):
-            raise InputError(f"The workbook has data in the sheets {filled}. Name one with sheet=.")
-        rows = book[sheet or filled[0]].iter_rows() if filled else []
-        return _from_rows([[_excel_text(cell) for cell in row] for row in rows])
+        widths = {page.title: _width(page) for page in book.worksheets}
+        # A sheet with one column is a note, unless there is nothing else.
+        tables = [title for title, width in widths.items() if width >= min(2, max(widths.values()))]
+        if sheet not in widths and (sheet is not None or len(tables) > 1):
+            raise InputError(f"The workbook has tables in the sheets {tables}. Name one with sheet=.")
+        rows = book[sheet or tables[0]].iter_rows()
+        return [[_excel_text(cell) for cell in row] for row in rows]
+
+
+def _width(page: Any) -> int:
+    rows = page.iter_rows(max_row=_HEAD_ROWS, values_only=True)
+    return max((len(row) - row.count(None) for row in rows), default=0)
 
 
 def _excel_text(cell: Any) -> str:

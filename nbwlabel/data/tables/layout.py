@@ -9,8 +9,9 @@ import pandas as pd
 from nbwlabel.data.cells import as_text
 from nbwlabel.data.options import Options, listed
 from nbwlabel.data.signals import Signals
-from nbwlabel.data.tables.long import numeric_columns, read_long, time_columns
+from nbwlabel.data.tables.long import numeric_columns, read_long
 from nbwlabel.data.tables.table import Table, abridged, patient_column
+from nbwlabel.data.tables.timing import time_columns
 from nbwlabel.data.tables.wide import chosen_runs, read_wide
 from nbwlabel.errors import InputError
 
@@ -52,7 +53,7 @@ def _layout(table: Table) -> str:
             timed
             or (options.rate and not row_per_id)
             or (ids and not row_per_id)
-            or (not ids and len(numeric_columns(table)) == 1)
+            or len(table.names) - len(table.with_role("index")) == 1
         ):
             return "long"
         raise InputError(

@@ -26,7 +26,7 @@ class Table:
     repeated: frozenset[str] = frozenset()
     """Names that the source had more than once."""
     index: pd.Index | None = None
-    """A DataFrame's own index. None for a file of cells, which are all text."""
+    """A DataFrame's own index. None for a file of cells, whose types are yet to be settled."""
     decimal: str | None = None
     has_header: bool = True
     notes: tuple[str, ...] = ()
@@ -102,7 +102,7 @@ class Table:
 
     def signal(self, names: list[str]) -> NDArray[np.float64]:
         """These columns as numbers, with NaN for each gap."""
-        values = np.empty((len(self.frame), len(names)))
+        values = np.empty((len(self.frame), len(names)), order="F" if len(names) > 16 else "C")
         for place, name in enumerate(self.distinct(names)):
             values[:, place] = numbers(self.frame[name], self.decimal, listed(self.options.missing))
         values = self.options.blank_missing(values)

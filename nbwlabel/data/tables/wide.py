@@ -29,7 +29,7 @@ def read_wide(table: Table) -> Signals:
     spans = ", ".join(f"{run.columns[0]} to {run.columns[-1]}" for run in runs)
     named = len(runs) > 1 or (len(runs[0].stem) > 1 and not runs[0].is_time)
     return Signals(
-        pack(np.stack(blocks, axis=2)),
+        pack(np.stack(blocks, axis=2) if len(blocks) > 1 else blocks[0]),
         ids=ids,
         metadata=table.facts(name for name in table.names if name not in signal and name not in used),
         rate=rates[0],
@@ -117,7 +117,7 @@ def _points(table: Table, run: Run) -> tuple[Floats, float | None]:
     seconds = unwrapped(times, counts)
     order = np.argsort(seconds)
     grid = lay_out(seconds[order], counts, None)
-    if len(np.unique(grid.slots)) < len(marks):
+    if grid.slots is not None and not np.diff(grid.slots).all():
         twin = order[np.diff(grid.slots).argmin()]
         raise InputError(
             f"The column {run.columns[twin]!r} has the same time as another. Remove one of them."
