@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,8 @@ NOISE = 0.1
 _WEIGHING_STEPS = 4
 _WEIGHED_ANSWERS = 256
 PRIOR = 1
-_SHARPNESS = 4.0
+_USUAL_SHARPNESS = 3.0
+_SLIPS = 0.03
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,9 +88,28 @@ class Model:
     def probabilities(self, points: Points) -> Doubles:
         """Of each class, and 0 for a class with no answer."""
         scores, variance, _ = self.posterior(points)
-        return softmax(
-            np.where(self.seen, _SHARPNESS * scores / np.sqrt(variance + NOISE)[:, None], -np.inf), axis=1
-        )
+        return self._calibrate(scores, variance + NOISE, self.sharpness)
+
+    def second_opinions(self) -> Doubles:
+        """The `probabilities` of each answered sample, had its own answer not been given."""
+        return self._calibrate(self.left_out, self._left_out_variance, self.sharpness)
+
+    @cached_property
+    def sharpness(self) -> float:
+        """How steeply scores become probabilities: what best predicts each answer from the others."""
+        rows, guess = np.arange(len(self.codes)), _SLIPS / self.seen.sum()
+        offsets = np.linspace(-3, 3, 31)  # around the usual value, in deviations of a log-normal prior
+        candidates = _USUAL_SHARPNESS * np.exp(0.8 * offsets)
+        chances = [
+            self._calibrate(self.left_out, self._left_out_variance, each)[rows, self.codes]
+            for each in candidates
+        ]
+        evidence = np.log((1 - _SLIPS) * np.array(chances) + guess).sum(axis=1) - offsets**2 / 2
+        return float(np.exp(softmax(evidence) @ np.log(candidates)))
+
+    def _calibrate(self, scores: Floats | Doubles, variance: Floats | Doubles, sharpness: float) -> Doubles:
+        logits = sharpness * scores.astype(float) / np.sqrt(variance)[:, None]
+        return softmax(np.where(self.seen, logits, -np.inf), axis=1)
 
 
 def _likeness(points: Floats, others: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -28,7 +28,7 @@ WINDOW = 4096
 """How many samples are weighed at a time. A larger pool offers another random draw in each round."""
 
 _SPARE_QUESTIONS = 2
-_MOST_PASSED_OVER = 64
+_PATIENCE = 3
 _CACHED_ROUNDS = 16
 _TWIN, _SAME_CLUSTER = 0.02, 0.1  # squared distances, where the median is 1
 
@@ -99,6 +99,7 @@ class _Knowledge(NamedTuple):
     labels: frozenset[tuple[int, int]]
     asked: frozenset[int]
     reserved: frozenset[int]
+    unsure: frozenset[int]
 
 
 class AdaptivePlan:
@@ -143,40 +144,38 @@ class AdaptivePlan:
 
     def _questions(self, answers: Answers, start: int, count: int) -> list[int]:
         """What to ask, best first, given the first ``start`` answers and any corrections."""
-        contents = self._contents
-        current = {contents[position] for position in answers.asked[start:]}
-        labels = {p: code for p, code in answers.labels.items() if contents[p] not in current}
-        known = _Knowledge(frozenset(labels.items()), frozenset(answers.asked[:start]), answers.reserved)
-        unsure = {contents[position] for position in answers.unsure} - current
-        # Unsure samples stay in the ranking and are only passed over, so the rest of the round stays too.
-        length = count + _SPARE_QUESTIONS
-        while True:
-            ranked = self._best(known, length)
-            fresh = np.array([position for position in ranked if contents[position] not in unsure], np.intp)
-            shunned = self._like_unsure(fresh, list(answers.unsure), list(labels))
-            if (~shunned).sum() >= count or len(fresh) >= count + _MOST_PASSED_OVER or len(ranked) < length:
-                return [*fresh[~shunned].tolist(), *fresh[shunned].tolist()][:count]
-            length *= 4
-
-    def _like_unsure(
-        self, positions: NDArray[np.intp], unsure: list[int], labelled: list[int]
-    ) -> NDArray[np.bool_]:
-        """Which are near twins of an unsure sample, or lie in a cluster that keeps defeating the expert."""
-        if not unsure:
-            return np.zeros(len(positions), bool)
-        joint, clustered = self._learner.coordinates(), self._learner.points().views[-1]
-        twins = (squared_distances(joint[positions], joint[unsure]) < _TWIN).any(axis=1)
-        near = squared_distances(clustered[positions], clustered[unsure + labelled]) < _SAME_CLUSTER
-        return twins | (near[:, : len(unsure)].sum(axis=1) >= 2 * near[:, len(unsure) :].sum(axis=1) + 2)
+        current = {self._contents[position] for position in answers.asked[start:]}
+        labels = frozenset(item for item in answers.labels.items() if self._contents[item[0]] not in current)
+        known = _Knowledge(labels, frozenset(answers.asked[:start]), answers.reserved, answers.unsure)
+        # Unsure samples are first only struck from the ranking, so that the rest of the round stays as it is.
+        ranked = np.array(self._best(known._replace(unsure=frozenset()), count + _SPARE_QUESTIONS), np.intp)
+        questions = ranked[~self._like_unsure(ranked, known)].tolist()
+        if len(questions) < count:
+            questions = list(dict.fromkeys(questions + self._best(known, count)))
+        return questions[:count]
 
     def _ranking(self, known: _Knowledge) -> Iterator[int]:
         labels, points = dict(known.labels), self._learner.points()
         model = self._learner.model(labels)
-        unknown = np.delete(np.arange(len(self._firsts)), self._contents[[*labels, *known.asked]])
+        seen = self._contents[[*labels, *known.asked, *known.unsure]]
+        unknown = np.delete(np.arange(len(self._firsts)), seen)
         np.random.default_rng([self._random_state, len(known.asked)]).shuffle(unknown)
-        for start in range(0, len(unknown), WINDOW):
+        for last_resort, start in product([False, True], range(0, len(unknown), WINDOW)):
             window = unknown[start : start + WINDOW]
-            positions = self._firsts[window]
+            window = window[self._like_unsure(self._firsts[window], known) == last_resort]
+            positions, copies = self._firsts[window], self._copies[window].astype(np.float32)
             allowed = ~np.isin(window, self._contents[list(known.reserved)])
-            for row in best_first(model, points[positions], self._copies[window].astype(np.float32), allowed):
+            for row in best_first(model, points[positions], copies, allowed):
                 yield int(positions[row])
+
+    def _like_unsure(self, positions: NDArray[np.intp], known: _Knowledge) -> NDArray[np.bool_]:
+        """Which are near twins of an unsure sample, or lie in a cluster that keeps defeating the expert."""
+        if not known.unsure:
+            return np.zeros(len(positions), bool)
+        joint, smooth = self._learner.coordinates(), self._learner.points().views[-1]
+        twins = squared_distances(joint[positions], joint[list(known.unsure)]).min(axis=1) < _TWIN
+        unsure, labelled = (
+            (squared_distances(smooth[positions], smooth[list(rows)]) < _SAME_CLUSTER).sum(axis=1)
+            for rows in (known.unsure, dict(known.labels))
+        )
+        return twins | (unsure >= _PATIENCE * (labelled + 1))

@@ -17,6 +17,7 @@ from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.views import Atlas, Views
 
 _CHUNK_SAMPLES = 4096
+_SUSPECT_ODDS = 9
 
 
 class Settings(Protocol):
@@ -53,9 +54,12 @@ class Learner:
     def suspects(self, labels: Mapping[int, int]) -> list[tuple[int, int]]:
         """The answers that the others contradict, worst first, each with the class that they suggest."""
         model, positions = self.model(labels), self._distinct(labels)
-        lead = model.left_out.max(axis=1) - model.left_out[np.arange(len(positions)), model.codes]
-        suggested = model.left_out.argmax(axis=1)
-        return [(positions[row], int(suggested[row])) for row in np.argsort(-lead) if lead[row] > 0.5]
+        opinions = model.second_opinions()
+        odds = opinions.max(axis=1) / opinions[np.arange(len(positions)), model.codes].clip(1e-300)
+        # A class's only answer has none to agree with, so only one that lies among others counts against it.
+        odds[(np.bincount(model.codes)[model.codes] == 1) & (model.left_out.max(axis=1) < 0.8)] = 1
+        suggested = opinions.argmax(axis=1).tolist()
+        return [(positions[row], suggested[row]) for row in np.argsort(-odds) if odds[row] > _SUSPECT_ODDS]
 
     def coordinates(self, new_data: Samples | None = None) -> Floats:
         """A row for each sample, such that near means alike."""

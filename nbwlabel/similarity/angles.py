@@ -30,7 +30,7 @@ class Angle(NamedTuple):
     """A dense or sparse array with a row per sample."""
     standardise: bool = False
     """Whether its columns have unrelated scales."""
-    whiten: float = 0.25
+    whiten: float = 0.5
     """How far its principal directions are evened out, from 0 (not at all) to 1 (fully)."""
     main: bool = True
     """Whether it says enough, alone, to tell which samples are neighbours. Main angles are listed first."""
@@ -79,7 +79,7 @@ class OwnFeatures:
 
         def describe(rows: Rows) -> list[Angle]:
             given, even = _scaled(rows, centre, spreads.max()), _scaled(rows, centre, spreads)
-            return [Angle(given), Angle(even)]
+            return [Angle(given, whiten=0.25), Angle(even, whiten=0.25)]
 
         return describe
 
@@ -121,7 +121,9 @@ class Words:
             ).fit(rows)
             for span in [(1, 1), (1, 3)]
         ]
-        return lambda rows: [Angle(sparse.csr_array(each.transform(rows))) for each in vectorisers]
+        return lambda rows: [
+            Angle(sparse.csr_array(each.transform(rows)), whiten=0.25) for each in vectorisers
+        ]
 
 
 @dataclass(frozen=True)
@@ -152,10 +154,12 @@ class Signals:
         def describe(rows: Rows) -> list[Angle]:
             values, lengths = prepare(rows)
             even = _stretched(values, lengths, usual)
-            level = np.column_stack([even.min(axis=2), even.mean(axis=2), even.max(axis=2), np.log(lengths)])
+            level = np.column_stack(
+                [even.min(axis=2), even.mean(axis=2), even.max(axis=2), 3 * np.log(lengths)]
+            )
             return [
-                Angle(rocket(values, lengths), standardise=True, whiten=0.5),
-                Angle(ranks(interval_quantiles(even), steps), standardise=True),
+                Angle(rocket(values, lengths), standardise=True),
+                Angle(ranks(interval_quantiles(even), steps), standardise=True, whiten=0.35),
                 Angle(level.astype(np.float32), whiten=0, main=False),
             ]
 

@@ -26,6 +26,8 @@ class Projection:
     scale: Floats
     axes: Floats
     weights: Floats
+    height: float | None = None
+    unit: float = 1
 
     @classmethod
     def fit(
@@ -35,6 +37,7 @@ class Projection:
         *,
         standardise: bool = False,
         whiten: float = 0,
+        sphere: bool = False,
         dimensions: int = DIMENSIONS,
     ) -> Self:
         """Find the directions of a dense or sparse table. See `Angle` for the options."""
@@ -46,13 +49,16 @@ class Projection:
         axes, strengths = _directions(_centred(table, mean, scale), dimensions, rng)
         weights = (strengths**2 + (1e-4 * strengths[0] ** 2 or 1)) ** (-whiten / 2)
         draft = cls(mean, scale, axes, np.append(weights, np.median(weights)) / weights[0])
-        return replace(draft, weights=draft.weights / _typical_distance(draft(table), rng))
+        points = draft(table)
+        height = _height(points[:, :-1]) if sphere else None
+        return replace(draft, height=height, unit=_typical_distance(_on_sphere(points, height), rng))
 
     def __call__(self, table: Any) -> Floats:
         table = _centred(table, self.mean, self.scale)
         found = table @ self.axes
         missed = (table * table).sum(axis=1) - np.square(found).sum(axis=1)
-        return np.column_stack([found, np.sqrt(missed.clip(0))]) * self.weights
+        points = np.column_stack([found, np.sqrt(missed.clip(0))]) * self.weights
+        return _on_sphere(points, self.height) / self.unit
 
 
 def _centred(table: Any, mean: Floats | None, scale: Floats) -> Any:
@@ -67,6 +73,20 @@ def _directions(table: Any, count: int, rng: np.random.Generator) -> tuple[Float
         axes = table.T @ np.linalg.qr(table @ axes)[0]
     axes, strengths, _ = np.linalg.svd(axes, full_matrices=False)
     return np.ascontiguousarray(axes[:, :count]), strengths[:count]
+
+
+def _height(points: Floats) -> float:
+    """The more dimensions the points fill, the less their distance from the centre says."""
+    variances = points.var(axis=0, dtype=float)
+    return float(2 * np.sqrt(np.sum(variances**2) / variances.sum())) if variances.any() else 1.0
+
+
+def _on_sphere(points: Floats, height: float | None) -> Floats:
+    """The direction of each point, seen from that far above their centre. Outliers come within reach."""
+    if height is None:
+        return points
+    lifted = np.column_stack([points, np.full(len(points), height, np.float32)])
+    return lifted / np.linalg.norm(lifted, axis=1, keepdims=True)
 
 
 def _typical_distance(points: Floats, rng: np.random.Generator) -> float:

@@ -14,7 +14,6 @@ Integers = NDArray[np.intp]
 TAPS = 9
 _DILATIONS = 12
 _THRESHOLDS = 3
-_MOST_CHANNELS_PER_PATTERN = 4
 _GOLDEN = (5**0.5 - 1) / 2
 
 # Each of the 84 ways to weigh three taps by 2 and the rest by -1. They sum to zero, so they ignore level.
@@ -37,7 +36,7 @@ class Rocket:
         """Suit the filters to these series, of shape (n, channels, longest)."""
         widest = max((np.median(lengths) - 1) / (TAPS - 1), 1)
         spacings = np.unique(np.geomspace(1, widest, _DILATIONS).astype(np.intp))
-        repeats = range(min(values.shape[1], _MOST_CHANNELS_PER_PATTERN))
+        repeats = range(min(values.shape[1], 4 + values.shape[1] // 128))  # enough to read every channel
         dilations, patterns, _ = np.transpose(list(product(spacings, range(len(_PATTERNS)), repeats))).copy()
         channels = np.arange(len(patterns)) % values.shape[1]
         shares = np.arange(1, len(patterns) * _THRESHOLDS + 1).reshape(-1, _THRESHOLDS) * _GOLDEN % 1

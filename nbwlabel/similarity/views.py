@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,15 +52,17 @@ class Atlas:
         describe = source.fit(rows[fitted], rng)
         angles = [_stack(parts) for parts in zip(*_each(describe, rows, fitted), strict=True)]
         projections = [
-            Projection.fit(a.table, rng, standardise=a.standardise, whiten=a.whiten) for a in angles
+            Projection.fit(a.table, rng, standardise=a.standardise, whiten=a.whiten, sphere=a.main)
+            for a in angles
         ]
         self._source, self._locate = source, partial(_locate, describe, projections)
 
-        ends = np.cumsum([len(projection.weights) for projection in projections])
-        self._columns = [slice(end - len(p.weights), end) for p, end in zip(projections, ends, strict=True)]
+        parts = [project(angle.table) for project, angle in zip(projections, angles, strict=True)]
+        ends = np.cumsum([0, *(part.shape[1] for part in parts)])
+        self._columns = [slice(*span) for span in pairwise(ends)]
         self._main = [columns for columns, angle in zip(self._columns, angles, strict=True) if angle.main]
         table = np.empty((len(data), ends[-1]), np.float32)
-        table[fitted] = _project(projections, angles)
+        table[fitted] = np.hstack(parts)
         _fill([table], self._locate, rows, rest)
 
         self._landmarks = Landmarks(table[order[:LANDMARKS]], self._columns, self._main, rng)

@@ -1,0 +1,89 @@
+"""How Adaptive's time, memory and error grow with the pool, on distinct simulated series of 140 points.
+
+python benchmarks/scale.py [SIZE ...]
+
+Each size runs in a fresh process, after one that fills numba's cache. Add 1000000 for a million series.
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+
+import nbwlabel as nbw
+from nbwlabel.session.interview import Answer
+from nbwlabel.session.session import Session
+
+SIZES = [2_000, 3_265, 10_000, 100_000]
+POINTS = 140
+SHARES = [0.55, 0.25, 0.15, 0.05]
+WAVES = np.array([[0.1, 0.5, 0.1], [0.1, -0.3, 0.1], [0.5, 0.5, 0.1], [0.1, 0.5, -0.5]])
+BLOCK = 10_000
+
+
+def beats(count, rng):
+    """Noisy beats whose four classes overlap: a spike, and three waves whose heights depend on the class."""
+    truth = rng.choice(len(SHARES), count, p=SHARES)
+    values = np.empty((count, POINTS), np.float32)
+    for start in range(0, count, BLOCK):
+        kinds = truth[start : start + BLOCK]
+        shape = len(kinds), 1
+        times = np.linspace(-1, 1, POINTS) * rng.uniform(0.85, 1.15, shape) + rng.normal(0, 0.06, shape)
+        block = np.exp(-np.square((times + 0.2) / 0.04)) + rng.normal(0, 0.05, times.shape)
+        for centre, heights in zip([-0.6, 0.2, 0.6], WAVES[kinds].T, strict=True):
+            block += rng.normal(heights[:, None], 0.13) * np.exp(-np.square((times - centre) / 0.12))
+        values[start : start + BLOCK] = block
+    return values, truth
+
+
+def measure(count):
+    values, truth = beats(count, np.random.default_rng(0))
+    start = time.perf_counter()
+    data = nbw.TimeSeries(values)
+    session = Session(data, range(len(SHARES)), path=":memory:")
+    first, waits = time.perf_counter() - start, []
+    pending = session.pending()
+    while pending:
+        session.record(Answer(id, truth[id]) for id in pending)
+        start = time.perf_counter()
+        pending = session.pending()
+        waits.append(time.perf_counter() - start)
+    start = time.perf_counter()
+    result = session.result()
+    labelled = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return pd.Series(
+        {
+            "first": first,
+            "round": max(waits),
+            "labels": labelled,
+            "memory": peak / 1e9,
+            "error": 100 * (1 - result.score(truth)["accuracy"]),
+        }
+    )
+
+
+def in_fresh_process(count):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, count).result()
+
+
+def main(sizes):
+    in_fresh_process(50)
+    print("| Series | First question, s | Slowest round, s | Labels, s | Peak memory, GB | Wrong, % |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    rows = {}
+    for count in sizes:
+        rows[count] = in_fresh_process(count)
+        print(f"| {count:,} | " + " | ".join(f"{value:.2f}" for value in rows[count]) + " |", flush=True)
+    if {10_000, 100_000} <= rows.keys():
+        growth = rows[100_000]["first"] / rows[10_000]["first"]
+        print(f"\n100,000 series take {growth:.1f}x as long as 10,000 to the first question.")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]] or SIZES)
