@@ -1,6 +1,6 @@
 """Time the image pass against a plain batched open_clip loop with the same CLIP weights.
 
-    python benchmarks/images.py [--photos 96] [--small 256] [--cached 6293]
+    python benchmarks/images.py [--photos 240] [--small 192] [--cached 6293]
 
 The JPEGs are generated. Each row runs in a new process with an empty cache, and the clock covers imports and
 loading the models, on both sides. The weights are downloaded beforehand.
@@ -92,9 +92,13 @@ def write_photos(folder, count, size):
     folder.mkdir()
     random = np.random.default_rng(0)
     grain = Image.fromarray(random.integers(0, 256, size[::-1], np.uint8)).convert("RGB")
+
+    def colours(size):
+        return Image.fromarray(random.integers(0, 256, (6, 8, 3), np.uint8)).resize(size)
+
+    photo = Image.blend(colours(size), grain, 0.06)
     for number in range(count):
-        colours = Image.fromarray(random.integers(0, 256, (6, 8, 3), np.uint8))
-        photo = Image.blend(colours.resize(size, Image.Resampling.BILINEAR), grain, 0.06)
+        photo.paste(colours((size[0] // 4, size[1] // 4)), (size[0] // 3, size[1] // 3))
         photo.save(folder / f"{number:05}.jpg", quality=90)
     return folder
 
@@ -150,8 +154,8 @@ def main(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photos", type=int, default=96)
-    parser.add_argument("--small", type=int, default=256)
+    parser.add_argument("--photos", type=int, default=240)
+    parser.add_argument("--small", type=int, default=192)
     parser.add_argument("--cached", type=int, default=6293)
     parser.add_argument("--job", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError
+from scipy.special import softmax
 
 from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError, check_count
@@ -29,7 +30,7 @@ _RECIPE = 1
 
 _DINO_PATCH = 14
 
-# With any other setting open_clip builds something else than the network that we run.
+# With any other setting open_clip builds something other than the network that we run.
 _CLIP_SETTINGS = {"embed_dim", "quick_gelu", "vision_cfg", "text_cfg"}
 _TOWER_SETTINGS = {
     "vision_cfg": {"image_size", "layers", "width", "head_width", "mlp_ratio", "patch_size"},
@@ -86,7 +87,7 @@ class Pretrained:
         except (KeyError, ValueError, SafetensorError) as error:
             raise InputError(
                 f"The files in {path.parent} are damaged, or not a model like {self.checkpoint.repository} "
-                f"({error!r}). Delete them and download them again."
+                f"({error!r}). Replace them with a fresh download."
             ) from error
 
 
@@ -166,9 +167,7 @@ def default_prompts(class_names: Iterable[object]) -> list[str]:
 def class_probabilities(images: Samples, prompts: Sequence[str], clip: Clip) -> NDArray[np.float64]:
     """CLIP's probability of each prompt for each image, of shape (n, prompts). None is zero."""
     vectors = clip.prompt_vectors(prompts)  # First, so that a bad prompt is refused before the long wait.
-    logits = embed(images, [clip])[0].astype(float) @ vectors.T
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    return softmax(embed(images, [clip])[0].astype(float) @ vectors.T, axis=1)
 
 
 def _check_prompts(prompts: Sequence[str]) -> Sequence[str]:

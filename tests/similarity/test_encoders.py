@@ -138,7 +138,7 @@ run = lambda n: class_probabilities(Images(np.eye(n).reshape(n, 1, n)), ["a", "b
 import torch
 root = logging.getLogger()
 state = lambda: str((random.getstate(), np.random.get_state()[1].tolist(), np.random.get_state()[2],
-    torch.get_rng_state().tolist(), torch.get_num_threads(), torch.is_grad_enabled(), 
+    torch.get_rng_state().tolist(), torch.get_num_threads(), torch.is_grad_enabled(),
     root.level, root.handlers))
 before = state()
 print(run(2).shape, run(20).shape, state() == before, file=open("report", "w"), flush=True)
