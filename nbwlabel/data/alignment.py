@@ -62,11 +62,12 @@ class Roster:
         if index.has_duplicates:
             raise InputError(f"{name} lists the id {shown(index[index.duplicated()][0])} twice. Keep one.")
         unknown = index[~index.isin(self.input_ids)]
-        # Spare ids are harmless, unless samples go without: then the two sides probably spell ids differently.
+        # Spare ids are harmless, unless samples go without: then ids are probably spelled in two ways.
         if len(unknown) and not self.ids.isin(index).all():
             raise InputError(
-                f"{name} has {len(unknown):,} ids that the data lacks, such as {shown(unknown[0])}; the data's "
-                f"ids look like {shown(self.ids[0])}. Index it by data.ids, or give a list in the data's order."
+                f"{name} has {len(unknown):,} ids that the data lacks, such as {shown(unknown[0])}; the "
+                f"data's ids look like {shown(self.ids[0])}. Index it by data.ids, or give a list in the "
+                "data's order."
             )
         return values.reindex(self.ids)
 
@@ -84,8 +85,8 @@ def check_ids(ids: Any, count: int) -> pd.Index:
         repeated = index[index.duplicated()][0]
         first, second = np.flatnonzero(index == repeated)[:2]
         raise InputError(
-            f"Duplicate id {shown(repeated)} in rows {first} and {second}. Give each sample an id of its own; "
-            "a patient with several samples belongs in groups=."
+            f"Duplicate id {shown(repeated)} in rows {first} and {second}. Give each sample an id of its "
+            "own; a patient with several samples belongs in groups=."
         )
     return index
 

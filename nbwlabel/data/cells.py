@@ -135,8 +135,8 @@ def _decimal_mark(text: pd.Series, *, doubt_points: bool) -> str:
     doubtful = (text.str.fullmatch(_THOUSANDS) & (doubt_points | text.str.contains(","))).to_numpy()
     if doubtful.any():
         raise InputError(
-            f"Row {text.index[doubtful.argmax()]} of {text.name!r} holds {text[doubtful].iloc[0]!r}, which is "
-            "ambiguous: the mark may be a decimal or a thousands mark. Pass decimal=',' or decimal='.' "
+            f"Row {text.index[doubtful.argmax()]} of {text.name!r} holds {text[doubtful].iloc[0]!r}, which "
+            "is ambiguous: the mark may be a decimal or a thousands mark. Pass decimal=',' or decimal='.' "
             "if it is the first, and remove it if it is the second."
         )
     return "."

@@ -17,6 +17,7 @@ _MOST_SHARED = 0.01
 """The share of readings that may fall on one point with another before the grid is made finer."""
 _MOST_POINTS_PER_READING = 1000
 _FITTED_READINGS = 50_000
+_EXACT = 1 - 1e-6
 
 
 @dataclass(frozen=True)
@@ -97,19 +98,33 @@ def _usual_rate(seconds: Floats, steps: Floats, firsts: Positions) -> float:
     """The roundest rate that the readings keep to, as clocks jitter and files round their times."""
     steps = steps[:: len(steps) // _FITTED_READINGS | 1]
     typical = float(np.quantile(steps, 0.5, method="lower"))
-    rounded = (
-        (rate, step)
-        for digits in (1, 2, 3, 4, 12)
-        for step in (typical, float(steps[steps < 1.75 * typical].mean()))
-        for rate in (float(f"{1 / step:.{digits}g}"), 1 / float(f"{step:.{digits}g}"))
-    )
     seconds, firsts = seconds[:_FITTED_READINGS] - seconds[0], firsts[firsts < _FITTED_READINGS]
+
+    def fit(rate: float) -> float:
+        return np.abs(_beat(seconds * rate, firsts)).sum() / len(seconds)
+
     fits = {}
-    for rate in dict.fromkeys(rate for rate, step in rounded if abs(rate * step - 1) < 0.1):
-        fits[rate] = np.abs(_beat(seconds * rate, firsts)).sum() / len(seconds)
-        if fits[rate] > 1 - 1e-6:
+    for rate in _round_rates([typical, float(steps[steps < 1.75 * typical].mean())]):
+        fits[rate] = fit(rate)
+        if fits[rate] > _EXACT:
             return rate
-    return next(rate for rate, fit in fits.items() if fit >= 0.9 * max(fits.values()))
+    # Uneven on purpose, as 0, 5, 15, 30, 60 is: the shortest step divides the others.
+    best = max(fits.values())
+    finer = _round_rates([steps.min()]) if best < 0.8 and 16 * steps.min() >= typical else []
+    exact = [rate for rate in finer if fit(rate) > _EXACT]
+    return exact[0] if exact else next(rate for rate in fits if fits[rate] >= 0.9 * best)
+
+
+def _round_rates(steps: list[float]) -> list[float]:
+    """Rates close to one reading in each of these steps, the roundest first."""
+    rates = (
+        rate
+        for digits in (1, 2, 3, 4, 12)
+        for step in steps
+        for rate in (float(f"{1 / step:.{digits}g}"), 1 / float(f"{step:.{digits}g}"))
+        if abs(rate * step - 1) < 0.1
+    )
+    return list(dict.fromkeys(rates))
 
 
 def _beat(ticks: Floats, firsts: Positions) -> NDArray[Any]:

@@ -146,7 +146,7 @@ def _from_file(file: Path, kind: str | None, options: Options, beside: dict[str,
         options.allow_only("images", "tags")
         return Images(file, tags=options.tags, **beside)
     raise InputError(
-        f"Cannot read a {suffix or 'nameless kind of'} file as {kind or 'samples'}. Expected an image, or one of "
+        f"Cannot read this kind of file as {kind or 'samples'}. Expected an image, or one of "
         f"{', '.join(series_files.SUFFIXES)}. Save it in one of those formats, uncompressed."
     )
 

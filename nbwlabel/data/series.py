@@ -207,7 +207,8 @@ def _signals(values: Any, channels: str | Sequence[str] | None, rate: float | No
     if isinstance(values, Signals):
         return values
     if not isinstance(values, pd.DataFrame):
-        return Signals(pack(values), channels=None if channels is None else listed(channels))
+        ids = values.index if isinstance(values, pd.Series) else None
+        return Signals(pack(values), channels=None if channels is None else listed(channels), ids=ids)
     return frame_signals(values, channels, rate)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from nbwlabel.data.arrays import array_signals, load_arrays, read_ts
-from nbwlabel.data.cells import looks_numeric
+from nbwlabel.data.cells import looks_numeric, numbers, sample_of
 from nbwlabel.data.folders import read_each, relative_ids
 from nbwlabel.data.options import Options
 from nbwlabel.data.packing import pack
@@ -20,7 +20,7 @@ from nbwlabel.data.signals import Signals, hold
 from nbwlabel.data.tables import files as table_files
 from nbwlabel.data.tables.layout import table_signals
 from nbwlabel.data.tables.table import Table, patient_column
-from nbwlabel.data.tables.wide import stands_apart, with_obvious_columns
+from nbwlabel.data.tables.wide import stands_apart
 from nbwlabel.data.times import Times
 from nbwlabel.errors import InputError
 
@@ -45,7 +45,7 @@ def read_series_file(file: Path, options: Options) -> Signals:
 
 
 def file_table_signals(table: Table, file: Path) -> Signals:
-    return table_signals(with_obvious_columns(table, archive=_is_from_archive(table, file)))
+    return table_signals(table if table.has_header else _with_first_column(table, file))
 
 
 def read_series_folder(files: list[Path], folder: Path, options: Options) -> Signals:
@@ -78,14 +78,29 @@ def read_series_folder(files: list[Path], folder: Path, options: Options) -> Sig
     )
 
 
+def _with_first_column(table: Table, file: Path) -> Table:
+    """With no header, the first column may still plainly be the time, the label or the id."""
+    options, first = table.options, table.frame.iloc[:, 0]
+    if len(table.names) < 2 or any(
+        option is not None for option in (options.id, options.time, options.label)
+    ):
+        return table
+    if not looks_numeric(first):
+        timed = sample_of(first).str.contains(r"\d:\d\d").all() and options.layout != "wide"
+        job = "time" if timed else "id" if first.is_unique or options.layout == "long" else "label"
+    elif options.layout == "long":
+        job = "time" if (np.diff(numbers(first, table.decimal)) > 0).all() else None
+    else:
+        job = "label" if _is_from_archive(table, file) else None
+    return replace(table, options=replace(options, **{job: 0})) if job else table  # type: ignore[arg-type]
+
+
 def _is_from_archive(table: Table, file: Path) -> bool:
-    """Whether this is a UCR file: no header, and a class number before each series."""
-    if table.has_header or len(table.names) < 3 or table.options.layout == "long":
-        return False
+    """Whether this is a UCR file, with a class number before each series."""
     if re.search("_(TRAIN|TEST)$", file.stem):
         return True
     first = table.frame.iloc[:, 0]
-    if file.suffix.lower() != ".tsv" or first.is_unique or not looks_numeric(first):
+    if file.suffix.lower() != ".tsv" or first.is_unique:
         return False
     values = table.signal(table.names[:4])
     return bool((values[:, 0] % 1 == 0).all()) and stands_apart(values[:, 0], values[:, 1:])

@@ -58,7 +58,8 @@ def cut(
         row = outside.argmax()
         raise InputError(
             f"The event in row {row} is {begins[row]:,.1f} s from the start of a recording that lasts "
-            f"{packed.lengths[rows[row]] / rate:,.1f} s. Check the events' unit, date and zone, or leave it out."
+            f"{packed.lengths[rows[row]] / rate:,.1f} s. Check the events' unit, date and zone, or leave it "
+            "out."
         )
     windows = [_window(packed.series, row, first, length) for row, first in zip(rows, firsts, strict=True)]
     events = _nearest(np.column_stack([begins, ends]) * rate) - firsts[:, None]

@@ -71,6 +71,13 @@ def test_what_is_transparent_is_grey_whatever_colour_it_hides():
     assert saved(Image.new("P", (1, 1)), "b.png", transparency=0).tolist() == [[[128] * 3]]
 
 
+def test_a_heic_photo_is_turned_once():
+    """The file stores a 16 x 32 picture on its side; upright, it is white above black."""
+    upright = np.asarray(read(Path(__file__).with_name("turned.heic"))[0])
+    assert upright.shape == (32, 16, 3)
+    assert upright[:12].min() > 240 > 15 > upright[20:].max()
+
+
 def test_a_phones_mpo_is_one_photo():
     photo = Image.fromarray(PICTURE)
     assert (
@@ -119,7 +126,7 @@ def test_a_list_keeps_its_order_and_survives_a_change_of_folder(monkeypatch):
     monkeypatch.chdir("p")
     assert (data.ids.tolist(), data[1].size) == (["b.png", "a.png"], (96, 64))
     Path("a.png").unlink()
-    with pytest.raises(InputError, match="'a.png'"):
+    with pytest.raises(InputError, match=r"'a\.png'"):
         data[1]
 
 

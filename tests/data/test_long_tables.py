@@ -87,9 +87,26 @@ def test_times_rounded_to_milliseconds_give_the_true_rate(rate):
     assert (data.rate, data.lengths[0]) == (rate, 5000)
 
 
-def test_uneven_readings_keep_their_values_and_their_distances():
-    data = recording([0, 2, 4, 5, 6, 8, 10, 16])
-    assert_array_equal(np.flatnonzero(~np.isnan(data[0])) / data.rate, [0, 2, 4, 5, 6, 8, 10, 16])
+@pytest.mark.parametrize("times", [[0, 2, 4, 5, 6, 8, 10, 16], [0, 5, 15, 30, 60], [0, 1, 4, 7, 10]])
+def test_uneven_readings_keep_their_values_and_their_distances(times):
+    data = recording(times)
+    assert_array_equal(np.flatnonzero(~np.isnan(data[0])) / data.rate, times)
+
+
+def test_an_index_of_id_and_time_is_used():
+    frame = pd.DataFrame({"bed": [7, 7, 8, 8], "time": [0, 1, 0, 1], "hr": range(4)})
+    assert TimeSeries(frame.set_index(["bed", "time"])).ids.tolist() == [7, 8]
+
+
+@pytest.mark.parametrize("times", [("10:00:00", "10:00:02"), ("0.0", "2.0")])
+def test_a_first_column_of_times_is_no_signal_even_with_no_header(read_text, times):
+    data = read_text("{},97\n{},95\n".format(*times), layout="long")
+    assert (data[0].tolist(), data.rate) == ([[97], [95]], 0.5)
+
+
+def test_readings_with_remarks_are_not_taken_for_reports(read_text):
+    with pytest.raises(InputError, match="kind='series'"):
+        read_text("time,spo2,note\n0,97,the probe was moved\n1,96,turned to the left\n")
 
 
 def test_series_at_different_rates_share_the_faster_grid():
@@ -110,7 +127,8 @@ def test_only_what_varies_and_has_no_other_job_is_signal():
 
 
 def test_an_untidy_oximeter_export_needs_only_its_columns_named(read_text):
-    content = "\ufeffTime,SpO2 1,SpO2 2,Flags,,\n 09:25:02,97.4,0, AS,,5\n 09:25:03,97,96, SL,,5\nCollection Halted,,,,,\n"
+    content = "\ufeffTime,SpO2 1,SpO2 2,Flags,,\n 09:25:02,97.4,0, AS,,5\n 09:25:03,97,96, SL,,5\n"
+    content += "Collection Halted,,,,,\n"
     data = read_text(content, time="Time", channels=["SpO2 2", "SpO2 1"], missing=0)
     assert_array_equal(data[0], [[nan, 97.4], [96, 97]])
     with pytest.raises(InputError, match="the header names 4 columns"):

@@ -28,7 +28,7 @@ _SEPARATORS = "\t;|,"  # a tie goes to the first, since the others also occur in
 _HEAD_ROWS = 200
 _HEAD_CHARACTERS = 1 << 18
 _BATCH_CELLS = 1 << 20
-_LARGE_BYTES = 1 << 20
+_LARGE_BYTES = 1 << 17
 # Longer whole numbers, and those with a leading zero, may be codes that must stay as written.
 _MEASUREMENT = r"(?:-?(?:0|[1-9]\d{0,3}|\d+[.,]\d+)(?:[eE][+-]?\d+)?)?"
 _TIMESTAMP = r"\d{4}-\d\d-\d\d[ T][\d:.]+"

@@ -77,8 +77,8 @@ def _find_start(rows: Rows, header: int | None) -> tuple[int, bool]:
     if above and 3 * len(rows[above[-1]]) >= len(rows[first]):  # too wide for a title
         raise InputError(
             f"Row {first} holds data in {len(rows[first])} cells, but row {above[-1]} above it has only "
-            f"{len(rows[above[-1]])}, so it is no header for them. Check the separator= and the decimal mark; "
-            "or name every column, or remove the rows above the data."
+            f"{len(rows[above[-1]])}, so it is no header for them. Check the separator= and the decimal "
+            "mark; or name every column, or remove the rows above the data."
         )
     return first, False
 

@@ -27,10 +27,11 @@ def table_signals(table: Table) -> Signals:
 
 
 def frame_signals(frame: pd.DataFrame, channels: str | Sequence[str] | None, rate: float | None) -> Signals:
-    """For `TimeSeries`, whose ``channels`` choose columns if the table has them, and otherwise name the signal."""
-    table = Table.from_frame(frame, Options(rate=rate))
+    """For `TimeSeries`, whose ``channels`` choose columns that the table has, or else name the signal."""
+    layout = "wide" if isinstance(frame.columns, pd.RangeIndex) and frame.shape[1] > 1 else None
+    table = Table.from_frame(frame, Options(rate=rate, layout=layout))
     wanted = listed(channels)
-    choosing = replace(table, options=Options(rate=rate, channels=wanted))
+    choosing = replace(table, options=replace(table.options, channels=wanted))
     if wanted and (set(wanted) <= set(table.names) or chosen_runs(choosing)):
         return table_signals(choosing)
     signals = table_signals(table)
@@ -57,9 +58,9 @@ def _layout(table: Table) -> str:
         ):
             return "long"
         raise InputError(
-            f"Cannot tell the signal among the columns {abridged(table.names)}: there is no time column and no "
-            "numbered run such as t0, t1, t2. For a row per reading, pass time= or rate=. For a row per series, "
-            "pass layout='wide' and the columns in channels=. For reports, pass text=."
+            f"Cannot tell the signal among the columns {abridged(table.names)}: there is no time column and "
+            "no numbered run such as t0, t1, t2. For a row per reading, give read() time= or rate=. For a "
+            "row per series, pass layout='wide' and the columns in channels=. For reports, pass text=."
         )
     run = table.runs[0]
     lengthy = len(run.columns) > _MOST_NUMBERED_CHANNELS
@@ -73,8 +74,9 @@ def _layout(table: Table) -> str:
     if not timed and (run.is_time or lengthy or in_runs >= len(numeric_columns(table)) - 1):
         return "wide"
     raise InputError(
-        f"The columns {abridged(run.columns, 4)} are ambiguous: they may be the points of a series in each row, "
-        "or channels read at one time. Pass layout='wide' for the first or layout='long' for the second."
+        f"The columns {abridged(run.columns, 4)} are ambiguous: they may be the points of a series in each "
+        "row, or channels read at one time. Give read() layout='wide' for the first or layout='long' for "
+        "the second."
     )
 
 

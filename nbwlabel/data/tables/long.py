@@ -77,8 +77,8 @@ def _find_series(table: Table) -> tuple[str | None, Positions]:
         may_vary = name == key or (role(key) == "id" and role(name) != "patient")
         if not may_vary and (other != other[_firsts(series)][series]).any():
             raise InputError(
-                f"The id is ambiguous: one {key!r} has several values of {name!r}. Name the column that tells "
-                "the series apart in id=, or list both."
+                f"The id is ambiguous: one {key!r} has several values of {name!r}. Name the column that "
+                "tells the series apart in id=, or list both."
             )
     return key, series
 

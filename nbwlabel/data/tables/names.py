@@ -19,22 +19,25 @@ _UNITS = {
 }
 _ANY_UNIT = "|".join(_UNITS.values())
 _ID = " ?(?:id|no|nr|num|number|code|key)"
+_SAMPLES = "alarm|event|episode|trial|segment|window|beat|visit|stay|study|encounter|session"
 
 # The first role that matches a name's lower-case words is the column's.
 _ROLES = {
-    "index": r"unnamed \d+|index|idx|level 0|index level \d+|row(?: ?(?:id|no|num|number))?",
+    "index": r"unnamed[ \d]+|index|idx|level 0|index level \d+|row(?: ?(?:id|no|num|number))?",
     "id": "id",
-    "patient": f"(?:patient|subject|participant|person|pat|subj|pt)(?:{_ID})?|pid",
+    "patient": f"(?:patient|subject|participant|person|subj)(?:{_ID})?|(?:pat|pt){_ID}|pid",
     "key": rf".* (?:id|uid|uuid)|uu?id|file ?(?:name)?|(?:record(?:ing)?|series|case|accession)(?:{_ID})?"
-    f"|(?:alarm|event|episode|trial|segment|window|beat|visit|stay|study|encounter){_ID}",
-    "time": rf"(?:t|ts|time|times|time ?stamp|date ?time|elapsed(?: time)?)(?: in)?(?: (?:{_ANY_UNIT}|utc|local))?"
+    f"|(?:{_SAMPLES}){_ID}",
+    "time": "(?:t|ts|times?|time ?stamp|date ?time|elapsed(?: time)?)"
+    f"(?: in)?(?: (?:{_ANY_UNIT}|utc|local))?"
     "|ms|secs?|(?:milli)?seconds?|minutes?|hours?|charttime|clock|zeit|uhrzeit",
     "count": "(?:sample|step|time ?step|frame|tick|time ?point)(?: (?:no|number|index|idx))?",
     "date": "date|datum|day",
     "other time": ".* (?:time|timestamp|date|datetime|at)|(?:time|timestamp|date) .*|start|end|onset|offset",
-    "label": "labels?|class|target|truth|ground truth|outcome|diagnosis|annotation|category|.* (?:label|class)",
+    "label": "labels?|class|target|truth|ground truth|outcome|diagnosis|annotation|category"
+    "|.* (?:label|class)",
     "text": "text|reports?|(?:report|note|full) text|text report",
-    "fact": "mrn|age|sex|gender|dob|name|bed|ward|site|group|split|fold|episode|trial|segment|window|visit",
+    "fact": f"mrn|age|sex|gender|dob|name|bed|ward|site|group|split|fold|device|status|flag|{_SAMPLES}",
 }
 
 

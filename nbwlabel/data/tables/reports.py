@@ -7,6 +7,7 @@ import pandas as pd
 
 from nbwlabel.data.cells import as_text, sample_of
 from nbwlabel.data.samples import Found
+from nbwlabel.data.tables.long import numeric_columns
 from nbwlabel.data.tables.names import role
 from nbwlabel.data.tables.table import Table, abridged, patient_column
 from nbwlabel.errors import InputError
@@ -24,7 +25,15 @@ class Reports(Found):
 def holds_reports(table: Table) -> bool:
     if table.runs and len(table.runs[0].columns) > 12:
         return False
-    return any(role(name) == "text" or _is_varied(table.frame[name]) for name in _text_columns(table))
+    texts = [name for name in _text_columns(table) if role(name) == "text" or _is_varied(table.frame[name])]
+    if not texts or any(table.frame[name].is_unique for name in table.with_role("id", "key")):
+        return bool(texts)
+    if table.with_role("time") and numeric_columns(table):
+        raise InputError(
+            f"The table is ambiguous: it has timed readings, and text in {texts[0]!r}. "
+            "Pass kind='series' or kind='texts'."
+        )
+    return True
 
 
 def table_reports(table: Table) -> Reports:

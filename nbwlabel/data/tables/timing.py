@@ -86,14 +86,14 @@ def _times(table: Table, timing: list[str]) -> Times:
 
 
 def _check_repeated_times(table: Table, timing: list[str], order: Any, clashes: Positions) -> None:
-    """Different values at one time usually mean mixed-up series, so only a stated rate lets a few be averaged."""
+    """Different values at one time usually mean mixed-up series, so averaging even a few takes a rate=."""
     if len(clashes) > (_MOST_REPEATED_TIMES * len(table.frame) if table.options.rate else 0):
         first, second = sorted(table.frame.index[order][clashes[0] :][:2])
         raise InputError(
-            f"Rows {first} and {second} have the same time, {shown(table.frame[timing[-1]][first])}, but different "
-            "values. If they are different series, pass id=; if different channels, give each a column. If the "
-            "times are too coarse, pass time=False and rate= to go by row order. A few repeats are averaged "
-            "once rate= is given."
+            f"Rows {first} and {second} have the same time, {shown(table.frame[timing[-1]][first])}, but "
+            "different values. If they are different series, pass id=; if different channels, give each a "
+            "column. If the times are too coarse, pass time=False and rate= to go by row order. A few "
+            "repeats are averaged once rate= is given."
         )
 
 

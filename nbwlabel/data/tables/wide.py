@@ -1,7 +1,5 @@
 """Tables with a row for each series."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -51,7 +49,7 @@ def _listed_run(table: Table) -> list[Run]:
 
 
 def _own_runs(table: Table) -> list[Run]:
-    """The longest run, and as further channels those with the same numbers. Much shorter ones are metadata."""
+    """The longest run, and as more channels those with its numbers. Much shorter ones are metadata."""
     runs = [run for run in table.runs if _holds_numbers(table, run)]
     if not runs:
         raise InputError(
@@ -61,8 +59,8 @@ def _own_runs(table: Table) -> list[Run]:
     runs = [run for run in runs if 2 * len(run.columns) > len(runs[0].columns)]
     if any(sorted(run.marks) != sorted(runs[0].marks) for run in runs):
         raise InputError(
-            f"The signal is ambiguous: there are runs of columns named {[run.stem for run in runs]}, of different "
-            "lengths. Name the one to use in channels=."
+            f"The signal is ambiguous: there are runs of columns named {[run.stem for run in runs]}, of "
+            "different lengths. Name the one to use in channels=."
         )
     return runs
 
@@ -72,7 +70,7 @@ def _holds_numbers(table: Table, run: Run) -> bool:
 
 
 def _bare_run(table: Table) -> list[Run]:
-    """The signal in a table with no header: all but the text at either end, unless an end looks like no signal."""
+    """With no header, the signal is all but the text at either end, unless an end looks like no signal."""
     columns = list(table.runs[0].columns) if table.runs else []
     for end in (0, -1):
         while (
@@ -88,8 +86,8 @@ def _bare_run(table: Table) -> list[Run]:
     for end, inner in ((columns[0], columns[1:4]), (columns[-1], columns[-4:-1])):
         if stands_apart(table.signal([end])[:, 0], table.signal(inner)):
             raise InputError(
-                f"The table has no header, and column {end} is ambiguous: it is unlike its neighbours, so it may "
-                f"not be signal. Pass label={end}, id={end} or time={end}; or, if it is signal, "
+                f"The table has no header, and column {end} is ambiguous: it is unlike its neighbours, so it "
+                f"may not be signal. Pass label={end}, id={end} or time={end}; or, if it is signal, "
                 f"channels=range({columns[0]}, {int(columns[-1]) + 1})."
             )
     return [Run(columns, columns)]
@@ -107,7 +105,7 @@ def stands_apart(column: Floats, neighbours: Floats) -> bool:
 
 
 def _points(table: Table, run: Run) -> tuple[Floats, float | None]:
-    """A run's values in the order of their times, with a gap for each time that has no column; and the rate."""
+    """A run's values in order of time, with a gap for each time that has no column; and the rate."""
     options = table.options
     unit = options.time_unit or time_unit(run.after) or (time_unit(run.before) if len(run.stem) > 1 else None)
     marks = pd.Series(run.marks, name="the header")
@@ -125,13 +123,3 @@ def _points(table: Table, run: Run) -> tuple[Floats, float | None]:
     points, _ = grid.fill(table.signal([run.columns[place] for place in order]).T)
     counted = times.kind == "number" and (seconds % 1 == 0).all()
     return points.T, options.rate or (None if counted else grid.rate)
-
-
-def with_obvious_columns(table: Table, *, archive: bool) -> Table:
-    """For a table with no header: a first column of distinct text is the id, and a UCR archive's is the label."""
-    options, first = table.options, table.frame.iloc[:, 0]
-    if table.has_header or len(table.names) < 3 or any(table.given(name) for name in ("id", "time", "label")):
-        return table
-    if archive or not (looks_numeric(first) or first.is_unique):
-        return replace(table, options=replace(options, label=0))
-    return table if looks_numeric(first) else replace(table, options=replace(options, id=0))
