@@ -2,8 +2,8 @@
 
 python benchmarks/dtw.py [--quick]
 
-aeon and tsdistances are timed if they are installed. The slow peers get the first rows of each case, about
-a billion cells, and their time is scaled by the number of pairs; dtaidistance gets the first case whole.
+aeon and tsdistances are timed if they are installed. Peers get the first series of each case, about a
+billion cells, and their time is scaled by the number of pairs; dtaidistance gets the first case whole.
 """
 
 import os
@@ -60,28 +60,28 @@ def by_tsdistances(series, radius):
     return dtw_distance(np.array(series)[:, :, 0], band=band, par=True)
 
 
-def peer_cell(peer, package, series, radius, ours):
+def peer_cell(peer, package, series, radius, cells, ours):
     plain = series[0].shape[1] == 1 and len(set(map(len, series))) == 1
     if not find_spec(package) or (package == "tsdistances" and not plain):
         return "-"
     peer([s[:20] for s in series[:3]], radius)
-    return f"{scaled(peer, series, radius, 1e9)[0] / ours:.0f}x"
+    return f"{scaled(peer, series, radius, cells)[0] / ours:.0f}x"
 
 
 def scaled(peer, series, radius, cells):
-    count = int(np.clip(np.sqrt(2 * cells) / len(series[0]), 4, len(series)))
+    count = int(np.clip(np.sqrt(2 * cells) / len(series[0]), 2, len(series)))
     seconds, output = timed(peer, series[:count], radius)
     return seconds * len(series) * (len(series) - 1) / (count * (count - 1)), count, output
 
 
-def compare(name, series, radius, cells):
+def compare(name, series, radius, cells, dtaidistance_cells):
     ours, matrix = min(
         (timed(lambda: nbw.dtw_matrix(series, radius=radius)) for _ in range(3)), key=lambda t: t[0]
     )
-    theirs, count, expected = scaled(by_dtaidistance, series, radius, cells)
+    theirs, count, expected = scaled(by_dtaidistance, series, radius, dtaidistance_cells)
     error = np.abs(squareform(matrix[:count, :count]) / np.asarray(expected) - 1).max()
     others = [
-        peer_cell(peer, package, series, radius, ours)
+        peer_cell(peer, package, series, radius, cells, ours)
         for peer, package in [(by_aeon, "aeon"), (by_tsdistances, "tsdistances")]
     ]
     print(
@@ -135,13 +135,13 @@ def report_compile_time():
 
 
 def main(quick):
-    rng = np.random.default_rng(0)
+    rng, cells = np.random.default_rng(0), 1e7 if quick else 1e9
     print("| Series | nbwlabel | vs dtaidistance | vs aeon | vs tsdistances | Largest relative error |")
     print("| --- | --- | --- | --- | --- | --- |")
     for number, (name, (count, shortest, longest, channels, radius)) in enumerate(CASES.items()):
-        lengths = rng.integers(shortest, longest + 1, count // 8 if quick else count)
+        lengths = rng.integers(shortest, longest + 1, count // 16 if quick else count)
         series = [rng.normal(size=(length, channels)).cumsum(axis=0) for length in lengths]
-        compare(name, series, radius, 1e9 if number else np.inf)
+        compare(name, series, radius, cells, cells if number or quick else np.inf)
     report_limit(rng)
     report_compile_time()
 

@@ -22,8 +22,7 @@ from nbwlabel.similarity.distances import NAMES, Distance, choose_distance, defa
 from nbwlabel.similarity.encoders import Clip, default_prompts
 from nbwlabel.similarity.weights import Folder
 
-MAX_SEEDS = 1000
-MAX_STEPS = 100_000
+_COUNTS = {"seeds": (1, 1000), "global_steps": (1, 1000), "local_steps": (0, 100_000)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,11 +69,7 @@ class Memories:
     def __post_init__(self) -> None:
         if self.threshold is not None:
             _check_threshold(self.threshold)
-        for name, least, most in (
-            ("seeds", 1, MAX_SEEDS),
-            ("global_steps", 1, MAX_SEEDS),
-            ("local_steps", 0, MAX_STEPS),
-        ):
+        for name, (least, most) in _COUNTS.items():
             if (count := check_count(name, getattr(self, name), least=least)) > most:
                 raise InputError(f"{name} is {count:,}; the limit is {most:,}.")
         if self.radius is not None:

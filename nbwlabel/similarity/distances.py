@@ -99,11 +99,11 @@ class _Computed(Distance):
         self._metric, self._pool, self._is_pool = metric, pool, data is pool
         self._points = metric.points(data, pool)
         self._pool_points = self._points if self._is_pool else pool_points
-        self._everyone = np.arange(len(data))
+        self._count = len(data)
         self._rows = _RowCache(len(pool), len(data))
 
     def __len__(self) -> int:
-        return len(self._everyone)
+        return self._count
 
     def of(self, new_data: Samples) -> Distance:
         return new_data.memo(self, lambda: _Computed(self._metric, self._pool, new_data, self._pool_points))
@@ -118,6 +118,7 @@ class _Computed(Distance):
         return found
 
     def _compute(self, memories: Positions, samples: Positions) -> Distances:
+        """What the cache lacks: read the other way round if it can be, or else measured."""
         if self._is_pool and self._metric.symmetric:
             block = self._rows.read(samples, memories).T
         else:
