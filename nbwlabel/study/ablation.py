@@ -34,7 +34,7 @@ class Ablation:
         samples labelled), ``memories`` (the paper's total over seeds), ``method`` and the `Result.score`.
         One versus all, there is such a row for each ``positive`` class.
     skipped : DataFrame
-        The runs that broke the paper's bounds, each with its ``reason``.
+        The runs that broke the paper's bounds or used up ``truth``, each with its ``reason``.
     """
 
     frame: pd.DataFrame
@@ -86,6 +86,9 @@ def ablate(
 
     Parameters
     ----------
+    truth : sequence in the data's order, or Series by id
+        If it is partial, the expert is unsure of the rest, and answered samples count in the scores only as
+        much as they would in the whole pool.
     thresholds, budgets : list of numbers, optional
         One or the other. With neither, six are picked, from a few answers to about 240.
         A run that breaks the paper's bounds is skipped, with a warning.
@@ -161,13 +164,14 @@ def _at_budgets(experiment: Experiment, name: str, strategy: Strategy, budgets: 
 def _usual_budgets(experiment: Experiment) -> list[int]:
     """From a few answers for each class to more than most experts have time for."""
     least = 2 * len(experiment.classes) + 8
-    most = min(max(_MOST_ANSWERS, 4 * least), len(experiment.data) // 2 + 1)
+    most = min(max(_MOST_ANSWERS, 4 * least), experiment.truth.count() // 2 + 1)
     return np.geomspace(min(least, most / 4), most, _POINTS).round().clip(1).astype(int).tolist()
 
 
 def _usual_thresholds(experiment: Experiment, strategy: Memories) -> list[float]:
     data, classes, seed = experiment.data, experiment.classes, experiment.random_state
-    thresholds = strategy.threshold_range(data, classes, _POINTS, most=_MOST_ANSWERS, random_state=seed)
+    most = min(_MOST_ANSWERS, experiment.truth.count())
+    thresholds = strategy.threshold_range(data, classes, _POINTS, most=most, random_state=seed)
     return [float(f"{threshold:.3g}") for threshold in thresholds]
 
 

@@ -25,6 +25,7 @@ from nbwlabel.study.runs import (
     Row,
     Run,
     against_rest,
+    asked_in,
     check_memories,
     check_numbers,
 )
@@ -137,11 +138,12 @@ class ImageStudy:
             weights=clip.weights,
             device=clip.device,
         )
-        repeats = {("CLIP", "", "Top-1"): [self._multi_class_scores(guess.codes)]}
+        repeats = {("CLIP", "", "Top-1"): [self._multi_class_scores(guess.codes, [])]}
         for run, session in self._sessions:
             for method in experiment.methods_of(session):
                 heading = _heading(run.setting["distance"], run.setting["budget"], method)
-                repeats.setdefault(heading, []).append(self._multi_class_scores(session.result(method).codes))
+                scores = self._multi_class_scores(session.result(method).codes, asked_in(session))
+                repeats.setdefault(heading, []).append(scores)
         means = {heading: np.mean(scores, axis=0) for heading, scores in repeats.items()}
         return pd.DataFrame(means, index=[*experiment.classes, "Overall accuracy", "Weighted F1"])
 
@@ -168,13 +170,16 @@ class ImageStudy:
     def _snuba_rows(self, run: Run, count: int) -> list[Row]:
         experiment, features = self._experiment, self._features(run.setting["distance"])
         rng = np.random.default_rng([experiment.random_state, run.repeat])
-        answers = experiment.known.copy()
-        answers[rng.permutation(np.flatnonzero(answers != ABSTAIN))[count:]] = ABSTAIN
+        asked = rng.permutation(np.flatnonzero(experiment.known != ABSTAIN))[:count].tolist()
+        answers = np.full(len(features), ABSTAIN)
+        answers[asked] = experiment.known[asked]
         described, rows = run.setting | {"repeat": run.repeat, "answers": count, "method": "snuba"}, []
-        for code, name in enumerate(experiment.classes):
+        for code, name in experiment.positives.items():
             result = fit_snuba(experiment.data, features, against_rest(answers, code), [0, 1], self._family)
             rows.append(
-                described | {"positive": name} | experiment.scores_against_rest(code, result.codes.clip(0))
+                described
+                | {"positive": name}
+                | experiment.scores_against_rest(code, result.codes.clip(0), asked)
             )
         return rows
 
@@ -195,10 +200,10 @@ class ImageStudy:
         }
         return pd.DataFrame(columns).rename_axis(["Budget", None])
 
-    def _multi_class_scores(self, codes: Codes) -> list[float]:
+    def _multi_class_scores(self, codes: Codes, asked: Sequence[int]) -> list[float]:
         experiment = self._experiment
-        overall = experiment.scores(codes)
-        by_class = class_f1(confusion(experiment.known, codes, len(experiment.classes)))
+        overall = experiment.scores(codes, asked)
+        by_class = class_f1(confusion(experiment.yardstick(asked), codes, len(experiment.classes)))
         return [*by_class, overall["accuracy"], overall["weighted_f1"]]
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
 from nbwlabel.data.samples import Samples
 from nbwlabel.labeling.classes import Label
+from nbwlabel.selection.adaptive import Adaptive
 from nbwlabel.selection.strategy import DEFAULT_BUDGET, Answers
 
 
@@ -38,13 +39,13 @@ class RandomPlan:
         return (position for position in self.order if position not in closed)
 
 
-@dataclass(frozen=True)
-class RandomPicks:
-    """A strategy that asks about a simple random sample, and spreads the answers by the model."""
+class RandomPicks(Adaptive):
+    """A strategy that asks about a simple random sample. Its model and its settings are `Adaptive`'s."""
 
-    method: ClassVar[str] = "model"
+    def __repr__(self) -> str:
+        return type(self).__name__ + super().__repr__().removeprefix("Adaptive")
 
-    def plan(
+    def plan(  # type: ignore[override]
         self, data: Samples, classes: Sequence[Label], *, budget: int | None, random_state: int
     ) -> RandomPlan:
         order = np.random.default_rng(random_state).permutation(len(data))

@@ -80,6 +80,11 @@ class Experiment:
     def known(self) -> Codes:
         return encode(self.truth, self.classes)
 
+    @property
+    def positives(self) -> dict[int, Label]:
+        """The classes to set against the rest, by code. One that no sample has would have no F1."""
+        return {code: name for code, name in enumerate(self.classes) if code in self.known}
+
     def arguments(self) -> dict[str, Any]:
         """For `ablate`."""
         names = "data", "truth", "classes", "positive", "repeats", "random_state"
@@ -89,7 +94,7 @@ class Experiment:
         return [Run(strategy, budget, repeat, setting) for repeat in range(self.repeats)]
 
     def run_all(self, runs: Sequence[Run], on_run: Callable[[], None] | None = None) -> pd.DataFrame:
-        """A row per run and method. A run that breaks the paper's bounds has one row, with the ``reason``."""
+        """A row per run and method. A run that cannot be made or scored has one row, with the ``reason``."""
         if not runs:
             raise InputError("There is nothing to run. Give at least one value to try.")
         rows = []
@@ -129,12 +134,27 @@ class Experiment:
             return ["model"]
         return self.methods or [method for method in session.labeler.methods if method != "model"]
 
-    def scores(self, codes: Codes) -> dict[str, float]:
-        return score(self.known, codes, self.classes, self.positive)
+    def yardstick(self, asked: Sequence[int]) -> Codes:
+        """The truth to score against, in which the samples asked weigh what they weigh in the whole pool.
 
-    def scores_against_rest(self, code: int, chosen: Codes) -> dict[str, float]:
+        All of those are known and right, so against partial truth they would flatter the labels.
+        """
+        truth, others = self.known.copy(), np.delete(self.known, list(asked))
+        share = np.mean(others != ABSTAIN) if len(others) else 1
+        if not share:
+            raise InputError(
+                f"All {len(asked):,} known labels were used as answers, so none is left to score against. "
+                "Ask fewer questions, or give more truth."
+            )
+        truth[list(asked)[round(share * len(asked)) :]] = ABSTAIN
+        return truth
+
+    def scores(self, codes: Codes, asked: Sequence[int]) -> dict[str, float]:
+        return score(self.yardstick(asked), codes, self.classes, self.positive)
+
+    def scores_against_rest(self, code: int, chosen: Codes, asked: Sequence[int]) -> dict[str, float]:
         """Score labels that are 1 for this class and 0 for the rest."""
-        return score(against_rest(self.known, code), chosen, [0, 1], positive=1)
+        return score(against_rest(self.yardstick(asked), code), chosen, [0, 1], positive=1)
 
     def _outcomes(self, runs: Sequence[Run]) -> Iterator[list[Row]]:
         repeats = [[run for run in runs if run.repeat == repeat] for repeat in range(self.repeats)]
@@ -148,21 +168,29 @@ class Experiment:
         return [self._attempt(run) for run in runs]
 
     def _attempt(self, run: Run) -> list[Row]:
+        session = None
         try:
             session = self.session(run)
+            self.yardstick(asked_in(session))
         except InputError as refusal:
-            if not isinstance(run.strategy, Memories):
+            if session is None and not isinstance(run.strategy, Memories):
                 raise
             return [run.setting | {"repeat": run.repeat, "reason": str(refusal)}]
         return self.rows(run, session)
 
     def _score(self, session: Session, method: str) -> list[Row]:
+        asked = asked_in(session)
         if not self.one_versus_all:
-            return [self.scores(session.result(method).codes)]
+            return [self.scores(session.result(method).codes, asked)]
         return [
-            {"positive": name} | self.scores_against_rest(code, _labels_against_rest(session, method, code))
-            for code, name in enumerate(self.classes)
+            {"positive": name}
+            | self.scores_against_rest(code, _labels_against_rest(session, method, code), asked)
+            for code, name in self.positives.items()
         ]
+
+
+def asked_in(session: Session) -> list[int]:
+    return session.data.ids.get_indexer(session.result().asked).tolist()
 
 
 def check_memories(strategy: object) -> Memories:
@@ -184,7 +212,7 @@ def split_refusals(frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     refused = frame["method"].isna()
     skipped = frame[refused].dropna(axis=1, how="all").reset_index(drop=True)
     if len(skipped):
-        message = f"Skipped {len(skipped):,} runs that break the paper's bounds. See .skipped for why."
+        message = f"Skipped {len(skipped):,} runs with too few or too many questions. See .skipped for why."
         warnings.warn(message, stacklevel=3)
     scored = frame[~refused].drop(columns="reason", errors="ignore")
     return scored.astype({"answers": int}).reset_index(drop=True), skipped
@@ -206,11 +234,10 @@ def _labels_against_rest(session: Session, method: str, code: int) -> Codes:
     """The labels had the expert only said whether each sample is of this class. Votes are combined anew."""
     if method == "model" or not isinstance(session.plan, MemoryPlan):
         return against_rest(session.result(method).codes, code)
-    result = session.result("majority")
-    asked = session.data.ids.get_indexer(result.asked)
+    result, asked = session.result(), asked_in(session)
     answers = Answers(
-        labels=dict(zip(asked.tolist(), result.codes[asked].tolist(), strict=True)),
-        asked=asked.tolist(),
+        labels=dict(zip(asked, result.codes[asked].tolist(), strict=True)),
+        asked=asked,
         unsure=frozenset(session.data.ids.get_indexer(session.unsure_ids).tolist()),
     )
     votes, distances = session.plan.votes(answers)

@@ -78,6 +78,8 @@ class SeriesStudy:
         methods = ["majority", "snorkel"] if len(votes.names) >= SNORKEL_MIN_VOTERS else ["majority"]
         return [
             {"source": "Rules", "method": method, "answers": len(votes.answered)}
-            | experiment.scores(votes.result(method, random_state=experiment.random_state).codes)
+            | experiment.scores(
+                votes.result(method, random_state=experiment.random_state).codes, list(votes.answered)
+            )
             for method in methods
         ]

@@ -73,6 +73,17 @@ def test_a_threshold_beyond_the_bounds_is_skipped_unless_all_are(alarms):
         nbw.ablate(*alarms, thresholds=[1e6], repeats=1)
 
 
+def test_answers_do_not_flatter_the_scores_against_partial_truth():
+    rng = np.random.default_rng(0)
+    noise = nbw.TimeSeries(np.zeros((300, 2)) + np.arange(300)[:, None], features=rng.normal(size=(300, 3)))
+    coin = pd.Series(rng.integers(2, size=300)).sample(100, random_state=0)
+    with pytest.warns(UserWarning, match="Skipped 3 runs"):
+        ablation = nbw.ablate(noise, coin, budgets=[60, 100], strategy=RandomPicks())
+    # 60 of the 300 are right, and half of the rest. Of the known 100, four fifths are.
+    assert ablation.frame["accuracy"].mean() == pytest.approx(0.6, abs=0.1)
+    assert ablation.skipped["reason"].str.contains("none is left").all()
+
+
 def test_two_seeds_never_report_snorkel(alarms):
     frame = nbw.ablate(*alarms, budgets=[20], strategy=nbw.Memories(seeds=2, **QUICK), repeats=1).frame
     assert frame["method"].tolist() == ["majority"]
@@ -119,6 +130,11 @@ def test_one_versus_all_equals_a_session_of_two_classes(blobs, seeds):
         assert (row.accuracy, row.f1) == pytest.approx((scores["accuracy"], scores["f1"]))
 
 
+def test_a_class_with_no_sample_is_not_set_against_the_rest(blobs):
+    options = {"classes": list("abcd"), "thresholds": [2], "repeats": 1, "one_versus_all": True}
+    assert nbw.ablate(*blobs, **options, **MAJORITY).frame["positive"].tolist() == ["a", "b", "c"]
+
+
 def test_runs_on_a_dask_cluster_give_the_same_frame(blobs):
     from distributed import Client
 
@@ -153,6 +169,7 @@ def test_bad_settings_are_refused(alarms, options, message):
 
 def test_random_picks_replace_the_unsure_and_extend(alarms):
     session = Session(alarms[0], ["keep", "suppress"], strategy=RandomPicks(), budget=5, path=":memory:")
+    assert repr(session.strategy) == "RandomPicks()"
     first = session.pending()
     session.unsure(first[0])
     session.extend(2)
