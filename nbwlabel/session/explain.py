@@ -72,8 +72,11 @@ class Explainer:
 
     def likely_codes(self, position: int) -> Positions:
         """The classes that the expert may give a sample, likeliest first."""
-        spread = self.labeler.spread(self.answers, self.labeler.strategy.method)
-        return np.argsort(-np.nan_to_num(spread.probabilities[position]), kind="stable")
+        learner = self.labeler.learner
+        if not self.answers.labels:
+            return np.arange(len(learner.classes))
+        model = learner.model(self.answers.labels)
+        return np.argsort(-model.probabilities(learner.points()[[position]])[0], kind="stable")
 
     def questions_after(self, position: int, code: int) -> list[int]:
         """What would be asked next, were this answer given."""

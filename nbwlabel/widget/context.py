@@ -74,4 +74,4 @@ class Context:
         }
 
     def _questions(self, round: int) -> list[int]:
-        return positions(self._session, self._session.rounds[round])
+        return self._session.worklist.rounds[round]

@@ -2,13 +2,16 @@
 
 from collections.abc import Hashable
 from functools import lru_cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import ABSTAIN, Label
-from nbwlabel.session.session import Session
 from nbwlabel.widget.pictures import DETAIL, THUMBNAIL, VIEW, Picture, picture
 from nbwlabel.widget.state import state_of
+
+if TYPE_CHECKING:
+    from nbwlabel.widget.label_session import LabelSession
 
 Reply = dict[str, Any]
 
@@ -16,7 +19,7 @@ Reply = dict[str, Any]
 class Desk:
     """Changes to a session, by key and class code."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: "LabelSession") -> None:
         self._session, self._scored = session, session.truth is not None
 
     def state(self) -> Reply:
@@ -72,9 +75,9 @@ class Desk:
 class Album:
     """Pictures of a session's samples. They need no lock, so they never hold up an answer."""
 
-    def __init__(self, session: Session) -> None:
-        self._data = session.data
-        self._thumbnail = lru_cache(1024)(partial(picture, session.data, size=THUMBNAIL))
+    def __init__(self, data: Samples) -> None:
+        self._data = data
+        self._thumbnail = lru_cache(1024)(partial(picture, data, size=THUMBNAIL))
 
     def picture(self, key: int) -> Picture:
         return picture(self._data, key, VIEW)

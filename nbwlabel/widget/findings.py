@@ -44,7 +44,7 @@ class Findings:
     def prepare(self, method: str) -> None:
         """Do a method's slow first steps without the lock, so that labelling can go on meanwhile."""
         if method == "model":
-            self._session.labeler.learner.coordinates()
+            self._session.labeler.learner.points()
         elif method == "snorkel":
             import snorkel.labeling.model  # noqa: F401
             import torch._dynamo  # noqa: F401  (torch's optimisers import it on first use)

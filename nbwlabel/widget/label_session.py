@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 from nbwlabel.errors import InputError
 from nbwlabel.results.export import PathLike
 from nbwlabel.session.explain import Explainer
-from nbwlabel.session.interview import MAX_NOTE_LENGTH, Answer, synced
+from nbwlabel.session.interview import DEFAULT_ANNOTATOR, MAX_NOTE_LENGTH, Answer, check_name, synced
 from nbwlabel.session.session import Session
 from nbwlabel.widget.packet import Returned, write_packet
+from nbwlabel.widget.state import Worklist
 
 if TYPE_CHECKING:
     from nbwlabel.widget.view import LabelWidget
-
-DEFAULT_ANNOTATOR = "expert"
 
 
 class LabelSession(Session):
@@ -68,6 +67,12 @@ class LabelSession(Session):
     @synced
     def explainer(self) -> Explainer:
         return Explainer(self.labeler, self._answers())
+
+    @property
+    @synced
+    def worklist(self) -> Worklist:
+        answers = {position: record.code for position, record in self._mine.items()}
+        return Worklist(self._round_positions(), list(self._audited), self._pending_positions(), answers)
 
     @synced
     def export_packet(self, path: PathLike, n: int | None = None, *, annotator: str | None = None) -> int:
@@ -151,7 +156,7 @@ class LabelSession(Session):
     @contextmanager
     def _speaking_as(self, annotator: str | None) -> Iterator[None]:
         own = self.annotator
-        self.annotator = own if annotator is None else annotator
+        self.annotator = own if annotator is None else check_name("annotator", annotator)
         try:
             yield
         finally:

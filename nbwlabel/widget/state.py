@@ -2,28 +2,36 @@
 
 from collections.abc import Hashable, Iterable
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbwlabel.labeling.classes import ABSTAIN
 from nbwlabel.selection.memories import MemoryPlan
 from nbwlabel.session.session import Session
 from nbwlabel.widget.pictures import kind_of
 
+if TYPE_CHECKING:
+    from nbwlabel.widget.label_session import LabelSession
+
 State = dict[str, Any]
+
+
+class Worklist(NamedTuple):
+    """One annotator's questions and answers, by position and code."""
+
+    rounds: list[list[int]]
+    audit: list[int]
+    pending: list[int]
+    answers: dict[int, int]
 
 
 def positions(session: Session, ids: Iterable[Hashable]) -> list[int]:
     return session.data.ids.get_indexer(list(ids)).tolist()
 
 
-def state_of(session: Session) -> State:
+def state_of(session: "LabelSession") -> State:
     with session.lock:
-        codes = {name: code for code, name in enumerate(session.classes)}
-        given, notes, blind = session.answers, session.notes, session.blind
-        answers = dict(zip(positions(session, given["id"]), map(codes.get, given["label"]), strict=True))
-        answers |= dict.fromkeys(positions(session, session.unsure_ids), ABSTAIN)
-        rounds, audit = _rounds(session), positions(session, session.audit_ids)
-        pending = positions(session, session.pending())
+        rounds, audit, pending, answers = session.worklist
+        classes, notes, blind = session.classes, session.notes, session.blind
         questions = {p for p in chain(*rounds) if answers.get(p) != ABSTAIN}
         done = len(questions.union(audit).intersection(answers))
         to_come = max(session.budget - len(questions), 0) if questions.intersection(pending) else 0
@@ -31,25 +39,19 @@ def state_of(session: Session) -> State:
             "revision": session.revision,
             "kind": kind_of(session.data),
             "size": len(session.data),
-            "classes": list(map(str, codes)),
+            "classes": list(map(str, classes)),
             "queues": _queues(session, rounds, audit) + ([] if blind else _disputes(session)),
             "pending": pending,
             "answers": list(answers.items()),
             "notes": list(zip(positions(session, notes), notes.values(), strict=True)),
             "done": done,
             "total": done + len(pending) + to_come,
-            "missing": [] if blind else [codes[name] for name in session.missing_classes],
+            "missing": [] if blind else list(map(classes.index, session.missing_classes)),
             "greeting": session.greeting,
             "blind": blind,
             "seeded": isinstance(session.plan, MemoryPlan),
             "methods": list(dict.fromkeys([session.strategy.method, *session.labeler.methods])),
         }
-
-
-def _rounds(session: Session) -> list[list[int]]:
-    rounds = session.rounds
-    keys = iter(positions(session, chain(*rounds)))
-    return [[next(keys) for _ in ids] for ids in rounds]
 
 
 def _queues(session: Session, rounds: list[list[int]], audit: list[int]) -> list[State]:

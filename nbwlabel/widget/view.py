@@ -31,21 +31,20 @@ class LabelWidget(anywidget.AnyWidget):
 
     def __init__(self, session: "LabelSession") -> None:
         super().__init__()
-        self._session, self._announced = session, session.revision
-        self._routes = _routes(session)
+        self._lock, self._routes = session.lock, _routes(session)
         self.on_msg(self._on_request)
         if shell := get_ipython():
-            shell.events.register("post_run_cell", self._announce)
+            shell.events.register("post_run_cell", self._nudge)
 
     def _on_request(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         handler, lane = self._routes[message["method"]]
         if lane:
             lane.submit(self._reply, message["request"], handler, message["parameters"])
         else:
-            with self._session.lock:
+            with self._lock:
                 self._reply(message["request"], handler, message["parameters"])
 
-    def _reply(self, request: str | None, handler: Handler, parameters: dict[str, Any]) -> None:
+    def _reply(self, request: str, handler: Handler, parameters: dict[str, Any]) -> None:
         # An exception in a message handler would never reach the notebook.
         try:
             self.send({"request": request, "result": handler(**parameters)})
@@ -54,17 +53,13 @@ class LabelWidget(anywidget.AnyWidget):
         except Exception as error:
             self.send({"request": request, "error": f"{type(error).__name__}: {error}"})
 
-    def _announce(self, _cell: object) -> None:
-        """Show what a cell did to the session, such as calling ``audit``."""
-        self._reply(None, self._news, {})
-
-    def _news(self) -> dict[str, Any] | None:
-        before, self._announced = self._announced, self._session.revision
-        return None if before == self._announced else self._routes["state"][0]()
+    def _nudge(self, _cell: object) -> None:
+        """A cell may have changed the session, as by calling ``audit``. Any open view will ask."""
+        self.send({"nudge": True})
 
 
 def _routes(session: "LabelSession") -> dict[str, tuple[Handler, ThreadPoolExecutor | None]]:
-    desk, album, context = Desk(session), Album(session), Context(session)
+    desk, album, context = Desk(session), Album(session.data), Context(session)
     findings, figures = Findings(session), Figures(session)
     lanes: dict[ThreadPoolExecutor | None, list[Handler]] = {
         None: [

@@ -15,7 +15,12 @@ import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_SECONDS = 120
-_OFFLINE_FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_OFFLINE_FLAGS = [
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 def find_chromium():
@@ -123,7 +128,7 @@ class Notebook:
         return self.widget()
 
     def python(self, code, value="None"):
-        """Run code in the kernel, outside any cell, and return the value of an expression, which must be plain."""
+        """Run code in the kernel, outside any cell, and return an expression's value as plain data."""
         reply = self.page.evaluate(
             """async ([code, value]) => {
                 const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session;

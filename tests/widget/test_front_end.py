@@ -128,6 +128,9 @@ def test_series_show_axes_channels_gaps_spikes_and_the_event(open_packet):
     width = spike.bounding_box()["width"]
     assert stage.locator(".event").bounding_box()["width"] == pytest.approx(width / 10, abs=2)
 
+    stage.locator(".gap").hover(force=True)
+    expect(stage.locator(".reading").last).to_have_text("gap")
+
     whole = stage.locator(".time-mark").all_text_contents()
     for _ in range(4):
         widget.press("+")

@@ -60,7 +60,7 @@ export class Desk {
     const key = event.key.toLowerCase();
     const code = key === "u" ? UNSURE : this.app.classes.find((type) => type.key === key)?.code;
     if (key === "n") this.note.element.focus();
-    else if (code === undefined) return this.viewer.zoom?.onKey(event) ?? false;
+    else if (code === undefined) return this.viewer.onKey(event);
     else if (!this.#inSight) this.viewer.element.scrollIntoView({ block: "nearest" });
     else if (!event.repeat) this.#answer(code);
     return true;

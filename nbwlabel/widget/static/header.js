@@ -14,7 +14,7 @@ const KEY_LIST = [
   ["N", "Write a note, and Enter to leave it"],
   ["S", "Show the samples that this answer speaks for"],
   ["+ −", "Zoom; also Ctrl with the wheel, or a double click"],
-  ["Shift ← →", "Pan; also by dragging"],
+  ["Shift ← →", "Pan a zoomed sample, or scroll a report"],
   ["Esc", "Reset the zoom, or go back"],
   ["?", "Show or hide these keys"],
 ];

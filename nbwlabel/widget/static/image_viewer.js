@@ -32,6 +32,10 @@ export class ImageViewer {
     this.zoom.reset();
   }
 
+  onKey(event) {
+    return this.zoom.onKey(event);
+  }
+
   #adjust(value) {
     if (value !== undefined) this.#sliders.forEach((slider) => (slider.value = value));
     const [brightness, contrast] = this.#sliders.map((slider) => 2 ** slider.valueAsNumber);

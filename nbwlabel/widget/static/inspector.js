@@ -5,7 +5,7 @@ import { Desk } from "./desk.js";
 import { button, h, later, redrawing, svg } from "./dom.js";
 import { Facts } from "./facts.js";
 import { strip } from "./grid.js";
-import { linear, rangeOf, tracePath, valuesOf } from "./traces.js";
+import { linear, rangeOf, tracePath, valueAt } from "./traces.js";
 import { percent } from "./words.js";
 
 export class Inspector {
@@ -70,10 +70,7 @@ function alignmentPlot(pictures, links) {
   const channels = pictures.map((picture) => picture.channels[0]);
   const ends = channels.flatMap((channel) => rangeOf(channel, true));
   const ys = [0, 100].map((top) => linear([Math.min(...ends), Math.max(...ends)], [top + 82, top + 8]));
-  const at = (side, point) => {
-    const [{ start, step }, values] = [pictures[side], valuesOf(channels[side])];
-    return [x(point), ys[side](values[Math.min(Math.max(Math.round((point - start) / step), 0), values.length - 1)])];
-  };
+  const at = (side, point) => [x(point), ys[side](valueAt(pictures[side], channels[side], point))];
   const lines = links
     .map(([first, second]) => [...at(0, first), ...at(1, second)])
     .filter((line) => !line.some(Number.isNaN))

@@ -19,7 +19,7 @@ export class ResultsPage {
   #inspecting = false;
   #loaded;
   #content;
-  #body = h("div.results");
+  #body = h("div.results", { role: "document" });
   #hidden = h("p.empty", {}, "Results stay hidden until you have answered the samples of the other reader.");
 
   constructor(app) {

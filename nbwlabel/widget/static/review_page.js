@@ -12,9 +12,9 @@ export class ReviewPage {
   #groupId;
   #keys = []; // fixed while a group is open, so that a changed answer does not slip away
   #key;
-  #suspects = new Map();
+  #suspects = null; // until the model has been asked
   #top = h("div");
-  #empty = h("p.empty", {}, "No answers here yet.");
+  #empty = h("p.empty");
   #remarks = h("div.remarks");
   #redrawRemarks = redrawing(this.#remarks, (type) => {
     return type && [h("p", {}, "The answers around this one suggest"), chip(type)];
@@ -31,9 +31,11 @@ export class ReviewPage {
   }
 
   enter() {
+    this.#suspects = null;
     const groups = this.#groups().filter((group) => group.keys.length);
     this.#open((groups.find((group) => group.id === this.#groupId) ?? groups[0])?.id);
-    if (this.app.live) this.#loadSuspects();
+    // Where the model is not in use already, it may take minutes to start, so it waits to be asked.
+    if (this.app.state.methods?.[0] === "model") this.#loadSuspects();
   }
 
   leave() {
@@ -52,7 +54,7 @@ export class ReviewPage {
     const place = this.#keys.indexOf(this.#key);
     this.desk.show(this.#key, { ahead: this.#keys.slice(place + 1, place + 3) });
     this.facts?.show(this.#key);
-    this.#redrawRemarks(this.#groupId === "suspects" ? this.app.classes[this.#suspects.get(this.#key)] : null);
+    this.#redrawRemarks(this.#groupId === "suspects" ? this.app.classes[this.#suspects?.get(this.#key)] : null);
   }
 
   reveal(key) {
@@ -74,6 +76,8 @@ export class ReviewPage {
 
   #open(id) {
     this.#groupId = id;
+    this.#empty.textContent = id === "suspects" ? "No answer disagrees with those around it." : "No answers yet.";
+    if (id === "suspects" && !this.#suspects) this.#loadSuspects();
     this.#keys = this.#groups().find((group) => group.id === id)?.keys ?? [];
     this.reveal((this.#key = this.#keys[0]));
   }
@@ -86,19 +90,27 @@ export class ReviewPage {
       ...classes.map((type) => ({ id: type.code, type, keys: given(type.code) })),
       { id: UNSURE, name: "Unsure", keys: given(UNSURE) },
       { id: "notes", name: "With a note", keys: [...notes.keys()] },
-      { id: "suspects", name: "Second look", keys: [...this.#suspects.keys()] },
     ];
-    return groups.filter((group) => group.keys.length || group.id === this.#groupId);
+    const suspects = { id: "suspects", name: "Second look", keys: [...(this.#suspects?.keys() ?? [])] };
+    const filled = groups.filter((group) => group.keys.length || group.id === this.#groupId);
+    return this.app.live && answers.size && !state.blind ? [...filled, suspects] : filled;
   }
 
   async #loadSuspects() {
     const { app } = this;
-    const suspects = await app.prepared("model").then(() => app.call("suspects")).catch(() => []);
-    this.#suspects = new Map(suspects);
+    const tell = (text) => this.#groupId === "suspects" && (this.#empty.textContent = text);
+    tell("Looking…");
+    try {
+      await app.prepared("model");
+      this.#suspects = new Map(await app.call("suspects"));
+    } catch (error) {
+      return tell(error.message);
+    }
+    if (app.page === this && this.#groupId === "suspects" && !this.#keys.length) this.#open("suspects");
     app.redraw();
   }
 }
 
 function drawGroupTab({ type, name, count }) {
-  return [type ? chip(type) : name, h("span.pill", {}, count)];
+  return [type ? chip(type) : name, count > 0 && h("span.pill", {}, count)];
 }

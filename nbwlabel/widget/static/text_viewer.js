@@ -10,4 +10,10 @@ export class TextViewer {
     this.element.textContent = picture.text;
     this.element.scrollTop = 0;
   }
+
+  onKey({ key, shiftKey }) {
+    const way = shiftKey && { ArrowUp: -1, ArrowDown: 1 }[key];
+    if (way) this.element.scrollTop += (way * this.element.clientHeight) / 2;
+    return Boolean(way);
+  }
 }

@@ -4,12 +4,18 @@ import { svg } from "./dom.js";
 
 const decodedValues = new WeakMap();
 
-export function valuesOf(channel) {
+function valuesOf(channel) {
   if (!decodedValues.has(channel)) {
     const bytes = Uint8Array.from(atob(channel.values), (letter) => letter.charCodeAt(0));
     decodedValues.set(channel, Array.from(new Float32Array(bytes.buffer), (value) => value + channel.low));
   }
   return decodedValues.get(channel);
+}
+
+/** The value at a point, or the nearest one that thinning kept. */
+export function valueAt({ start, step }, channel, point) {
+  const values = valuesOf(channel);
+  return values[Math.min(Math.max(Math.round((point - start) / step), 0), values.length - 1)];
 }
 
 /** A function that maps one range onto another. */

@@ -9,7 +9,7 @@ import { ReviewPage } from "./review_page.js";
 
 export default {
   render({ model, el }) {
-    const kernel = connect(model, (state) => app.adopt(state));
+    const kernel = connect(model, (state) => state.revision !== app.state?.revision && app.adopt(state));
     const app = new App({
       live: true,
       call: kernel.call,
@@ -18,6 +18,8 @@ export default {
       saveTitle: "Download",
       save: () => download(app, "answers"),
     });
+    // Another process may have written to the file while the expert was away.
+    app.element.addEventListener("focusin", (event) => app.element.contains(event.relatedTarget) || kernel.catchUp());
     el.append(app.element);
     return kernel.close;
   },
