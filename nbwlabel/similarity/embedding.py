@@ -52,7 +52,9 @@ def embed(images: Samples, encoders: Sequence[Encoder]) -> list[Vectors]:
     known = {identity: cache.read(images.hashes) for identity, cache in caches.items()}
     if chunks := _missing_chunks(images, identities, known):
         bar = progress("Embedding images", sum(len(chunk.hashes) for chunk in chunks))
-        with bar, closing(map_chunks(_embed_chunk, chunks, description=None)) as outputs:
+        outputs = map_chunks(_embed_chunk, chunks, description=None)
+        # Closing stops the workers: after Ctrl-C, a notebook's traceback would keep the generator alive.
+        with bar, closing(outputs):  # type: ignore[type-var]
             for computed, chunk in zip(outputs, chunks, strict=True):
                 for identity, rows in computed.items():
                     caches[identity].write(rows)
@@ -68,7 +70,8 @@ def stack_rows(rows: Sequence[bytes]) -> Vectors:
 
 def squash(pictures: Sequence[Image.Image], side: int) -> NDArray[np.uint8]:
     """The whole of each picture as a square, of shape (n, side, side, 3). A crop would lose the edges."""
-    return np.stack([picture.resize((side, side), Image.Resampling.BICUBIC) for picture in pictures])
+    squares = [picture.resize((side, side), Image.Resampling.BICUBIC) for picture in pictures]
+    return np.stack([np.asarray(square) for square in squares])
 
 
 def _missing_chunks(
