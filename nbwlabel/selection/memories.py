@@ -44,7 +44,7 @@ class Memories:
     radius : int, optional
         A band for ``"dtw"``, as in `dtw_matrix`.
     prompts : list of str, optional
-        The sentences whose probabilities ``"clip-kl"`` compares. By default "a photo of CLASS".
+        The sentences whose probabilities ``"clip-kl"`` compares. By default "a photo of a CLASS".
     weights, device : optional
         A local folder with CLIP's weights, and the torch device that runs it.
 
@@ -144,7 +144,7 @@ class Memories:
         for option, name in ("radius", "dtw"), ("prompts", "clip-kl"):
             if getattr(self, option) is not None and not (isinstance(distance, str) and distance == name):
                 raise InputError(f"{option} has no effect here. Leave it out, or use distance={name!r}.")
-        prompts, clip = self.prompts or default_prompts(classes), Clip(self.weights, self.device)
+        prompts, clip = self.prompts or default_prompts(classes), Clip(self.weights, self.device, int8=False)
         distance = choose_distance(data, distance, radius=self.radius, prompts=prompts, clip=clip)
         search = MemorySearch(distance, random_state, self.global_steps, self.local_steps)
         return Thresholds(search, self.seeds, len(classes))

@@ -160,8 +160,8 @@ class Dino(Pretrained):
 
 
 def default_prompts(class_names: Iterable[object]) -> list[str]:
-    """``"a photo of CLASS"`` for each class."""
-    return [f"a photo of {str(name).replace('_', ' ')}" for name in class_names]
+    """``"a photo of a CLASS"`` for each class."""
+    return [f"a photo of a {str(name).replace('_', ' ')}" for name in class_names]
 
 
 def class_probabilities(images: Samples, prompts: Sequence[str], clip: Clip) -> NDArray[np.float64]:

@@ -48,7 +48,7 @@ class ImageStudy:
     Parameters
     ----------
     prompts : list of str, optional
-        One for each class, in order. By default ``"a photo of CLASS"``.
+        One for each class, in order. By default ``"a photo of a CLASS"``.
     budgets : list of int
         The tables' numbers of memories. Each must be at least seeds times classes.
     strategy : Memories, optional
@@ -83,7 +83,7 @@ class ImageStudy:
         self._experiment = Experiment.checked(data, truth, classes, None, repeats, random_state)
         base = check_memories(strategy)
         self._prompts = class_prompts(self._experiment.classes, base.prompts if prompts is None else prompts)
-        self._clip = Clip(base.weights, base.device)
+        self._clip = Clip(base.weights, base.device, int8=False)
         self._strategies = {
             "clip": replace(base, threshold=None, distance="clip", prompts=None),
             "clip-kl": replace(base, threshold=None, distance="clip-kl", prompts=self._prompts),

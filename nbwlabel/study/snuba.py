@@ -222,6 +222,6 @@ def _features(data: Samples) -> NDArray[np.floating]:
     if data.features is not None:
         return data.features
     if isinstance(data, Images):
-        return embed(data, [Clip()])[0]
+        return embed(data, [Clip(int8=False)])[0]
     kind = type(data).__name__
     raise InputError(f"Snuba needs numbers for each sample. Give them as {kind}(..., features=array).")

@@ -23,13 +23,13 @@ def zero_shot(
     Parameters
     ----------
     prompts : list of str, optional
-        One for each class, in order. By default ``"a photo of CLASS"``.
+        One for each class, in order. By default ``"a photo of a CLASS"``.
     weights, device : optional
         A folder with CLIP's weights, and a torch device.
     """
     classes = check_classes(classes)
     prompts = class_prompts(classes, prompts)
-    probabilities = class_probabilities(check_samples(images), prompts, Clip(weights, device))
+    probabilities = class_probabilities(check_samples(images), prompts, Clip(weights, device, int8=False))
     return Result(images, classes, probabilities, method="zero-shot")
 
 

@@ -214,4 +214,4 @@ def test_a_prompt_is_read_to_its_last_token_and_alone(folder):
 
 
 def test_default_prompts_read_as_english():
-    assert default_prompts(["basal_cell", 3]) == ["a photo of basal cell", "a photo of 3"]
+    assert default_prompts(["basal_cell", 3]) == ["a photo of a basal cell", "a photo of a 3"]
