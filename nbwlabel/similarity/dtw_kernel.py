@@ -37,7 +37,7 @@ def path_costs(
     tile = np.zeros((longest * channels, LANES), series.dtype)
     row = np.empty((longest, LANES), series.dtype)
     carry = np.empty((queries.shape[1] + _STRIP, LANES), series.dtype)
-    band = np.zeros((2, LANES), series.dtype)
+    band = np.zeros((queries.shape[1] + longest + _STRIP, LANES), series.dtype)
     for first in range(0, count, LANES):
         tile_widths = widths[first : first + LANES]
         # What is left of earlier tiles lies past the end of each series, where it does no harm.
@@ -46,6 +46,8 @@ def path_costs(
                 for j in range(width):
                     tile[j * channels + channel, lane] = series[first + lane, j, channel]
         for q, height in enumerate(heights[: first + LANES] if triangle else heights):
+            if q == 0 or height != heights[q - 1]:
+                _mark_band(height, tile_widths, radius, band)
             _fill(queries[q, :height], tile, tile_widths, radius, row, carry, band)
             for lane, width in enumerate(tile_widths):
                 costs[q, first + lane] = row[width - 1, lane]
@@ -59,9 +61,8 @@ def _fill(
     """Leave the last row of the table in ``row``."""
     height, channels = query.shape
     narrowest = widest = widths[0]
-    for lane, width in enumerate(widths):
+    for width in widths:
         narrowest, widest = min(narrowest, width), max(widest, width)
-        band[0, lane], band[1, lane] = _diagonals(height, width, radius)
     # Some lane is inside its band between the outer diagonals, and every lane between the inner ones.
     outer_low, inner_high = _diagonals(height, narrowest, radius)
     inner_low, outer_high = _diagonals(height, widest, radius)
@@ -89,6 +90,17 @@ def _fill(
                 _advance(query, i, tile, start, open_start, row, carry, band, channels, True)
                 _advance(query, i, tile, open_start, open_stop, row, carry, band, channels, False)
                 _advance(query, i, tile, open_stop, stop, row, carry, band, channels, True)
+
+
+@_inlined
+def _mark_band(height: int, widths: Lengths, radius: int, band: Floats) -> None:
+    """Set ``band[height + j - i]`` to 0 for the lanes in whose band that diagonal is, else to infinity."""
+    for lane, width in enumerate(widths):
+        band[0, lane], band[1, lane] = _diagonals(height, width, radius)
+    low, high, closed = load(band, 0), load(band, 1), spread(np.inf, band)
+    for k in range(len(band)):
+        here = spread(k - height, band)
+        store(band, k, where_less(here, low, closed, where_less(high, here, closed, spread(0, band))))
 
 
 @_inlined
@@ -130,10 +142,11 @@ def _advance(
             cost1 = add_squared_difference(cost1, spread(query[i1, channel], tile), points)
             cost2 = add_squared_difference(cost2, spread(query[i2, channel], tile), points)
             cost3 = add_squared_difference(cost3, spread(query[i3, channel], tile), points)
-        cell, carry0 = _step(load(row, j), carry0, cost0, j - i, band, at_edge)
-        cell, carry1 = _step(cell, carry1, cost1, j - i - 1, band, at_edge)
-        cell, carry2 = _step(cell, carry2, cost2, j - i - 2, band, at_edge)
-        cell, carry3 = _step(cell, carry3, cost3, j - i - 3, band, at_edge)
+        diagonal = len(query) + j - i
+        cell, carry0 = _step(load(row, j), carry0, cost0, diagonal, band, at_edge)
+        cell, carry1 = _step(cell, carry1, cost1, diagonal - 1, band, at_edge)
+        cell, carry2 = _step(cell, carry2, cost2, diagonal - 2, band, at_edge)
+        cell, carry3 = _step(cell, carry3, cost3, diagonal - 3, band, at_edge)
         store(row, j, cell)
     store(carry, k, carry0)
     store(carry, k + 1, carry1)
@@ -146,6 +159,6 @@ def _step(above: Any, carried: Any, cost: Any, diagonal: int, band: Floats, at_e
     """One cell, and what its row carries on: the lesser of the next cell's left and diagonal neighbours."""
     cell = add(where_less(above, carried, above, carried), cost)
     if at_edge:
-        here, closed = spread(diagonal, band), spread(np.inf, band)
-        cell = where_less(here, load(band, 0), closed, where_less(load(band, 1), here, closed, cell))
+        floor = load(band, diagonal)
+        cell = where_less(floor, cell, cell, floor)
     return cell, where_less(above, cell, above, cell)
