@@ -84,7 +84,7 @@ def main():
                 flush=True,
             )
     if "head_ct" in options.only:
-        attention(options.draws)
+        attention(2 * options.draws)
 
 
 if __name__ == "__main__":

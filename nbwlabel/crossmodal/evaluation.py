@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from nbwlabel.crossmodal.labeler import ReportLabeler
 from nbwlabel.crossmodal.model import train
@@ -14,7 +15,6 @@ from nbwlabel.crossmodal.roc import delong, roc_auc, roc_plot
 from nbwlabel.crossmodal.split import Split, split_scans
 from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError, check_count
-from nbwlabel.labeling.classes import Label
 from nbwlabel.results.result import Result
 
 if TYPE_CHECKING:
@@ -62,10 +62,10 @@ class Evaluation:
 
         ``method`` is by default the optimiser's choice. A positive ``z`` favours weak supervision.
         """
-        weak = self._median(method or self.labeler.choice.method)
+        truth, weak = self._is_positive(), self._median(method or self.labeler.choice.method)
         rows = {}
         for name, size in self._full_sizes().items():
-            test = delong(self._is_positive(), weak, self._median(name))
+            test = delong(truth, weak, self._median(name))
             rows[name] = {
                 "hand_labels": size,
                 "full_auc": test.auc_b,
@@ -105,24 +105,19 @@ class Evaluation:
 
     def _median(self, method: str) -> pd.Series:
         """The scores of the seed with the median ROC-AUC; of an even number, the lower of the middle two."""
-        positive = self._positive()
         if method not in self.predictions:
             raise InputError(
                 f"{method!r} was not evaluated. Pass one of {list(self.predictions)} as method=."
             )
         order = self.runs.loc[self.runs["method"] == method, "test_roc_auc"].to_numpy().argsort(kind="stable")
-        return self.predictions[method][order[(len(order) - 1) // 2]].probabilities[positive]
+        return self.predictions[method][order[(len(order) - 1) // 2]].probabilities[self.labeler.positive]
 
-    def _positive(self) -> Label:
+    def _is_positive(self) -> NDArray[np.bool_]:
         if self.split is None:
             raise InputError("This compares end models, so it needs evaluate(labeler, scans, truth).")
         if self.labeler.positive is None:
             raise InputError("With more than two classes this needs ReportLabeler(..., positive=).")
-        return self.labeler.positive
-
-    def _is_positive(self) -> Any:
-        positive = self.labeler.classes.index(self._positive())
-        return self.split.test_truth == positive
+        return self.split.test_truth == self.labeler.classes.index(self.labeler.positive)
 
     def _full_sizes(self) -> pd.Series:
         sizes = self.table["trained_on"].filter(like="FS")

@@ -54,9 +54,12 @@ def teachable(probabilities: NDArray, classes: Sequence[Label]) -> tuple[Positio
 
 def fit(
     network: nn.Module, batches: Batches, positions: Positions, targets: NDArray, schedule: Schedule
-) -> None:
-    """Minimise the noise-aware loss: cross-entropy against ``targets``, a row for each of ``positions``."""
-    wanted = torch.tensor(targets, dtype=torch.float32, device=_device_of(network))
+) -> float:
+    """Minimise the noise-aware loss, and return its mean over the last epoch.
+
+    It is the cross-entropy against ``targets``, which has a row for each of ``positions``.
+    """
+    wanted = torch.tensor(targets, dtype=torch.float32, device=device_of(network))
     per_epoch = ceil(len(positions) / schedule.batch_size)
     epochs = max(schedule.epochs, ceil(schedule.least_steps / per_epoch))
     optimiser = torch.optim.AdamW(
@@ -66,32 +69,38 @@ def fit(
     network.train()
     with progress("Training", epochs * per_epoch) as bar:
         for _ in range(epochs):
+            losses = []
             for rows in np.array_split(torch.randperm(len(positions)).numpy(), per_epoch):
-                cross_entropy(network(batches(positions[rows]).to(wanted.device)), wanted[rows]).backward()
+                loss = cross_entropy(network(batches(positions[rows]).to(wanted.device)), wanted[rows])
+                loss.backward()
+                losses.append(loss.detach())
                 optimiser.step()
                 optimiser.zero_grad()
                 cooling.step()
                 bar.update()
     network.eval()
+    return float(torch.stack(losses).mean())
 
 
-def outputs(network: nn.Module, batches: Batches, count: int, batch_size: int) -> Tensor:
+def outputs(
+    network: Callable[[Tensor], Tensor], device: torch.device, batches: Batches, count: int, batch_size: int
+) -> Tensor:
     """What the network gives for the first ``count`` samples."""
     parts = []
     with torch.no_grad(), progress("Predicting", count) as bar:
         for positions in np.array_split(np.arange(count), ceil(count / batch_size)):
-            parts.append(network(batches(positions).to(_device_of(network))).cpu())
+            parts.append(network(batches(positions).to(device)).cpu())
             bar.update(len(positions))
     return torch.cat(parts)
 
 
 def probabilities(network: nn.Module, batches: Batches, count: int, batch_size: int) -> NDArray[np.float64]:
     """Class probabilities, in double precision so that confident samples keep their order."""
-    logits = outputs(network, batches, count, batch_size)
+    logits = outputs(network, device_of(network), batches, count, batch_size)
     if not logits.isfinite().all():
         raise InputError("The network gave NaN. Train it with a lower learning_rate, or rescale the values.")
     return logits.double().softmax(dim=1).numpy()
 
 
-def _device_of(network: nn.Module) -> torch.device:
+def device_of(network: nn.Module) -> torch.device:
     return next(network.parameters()).device

@@ -35,12 +35,19 @@ class AttentionHead(LinearHead):
 
     def __init__(self, width: int, n_classes: int, hidden: int = 32) -> None:
         super().__init__(width, n_classes)
-        layers = nn.Linear(width, hidden), nn.Tanh(), nn.Linear(hidden, 1), nn.Flatten(), nn.Softmax(dim=1)
-        self.attend = nn.Sequential(*layers)
+        self.attend = nn.Sequential(nn.Linear(width, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+
+    def attention(self, vectors: Tensor) -> Tensor:
+        """The weight of each slice, (batch, slices)."""
+        return self._weigh(self.standardise(vectors))[..., 0]
 
     def forward(self, vectors: Tensor) -> Tensor:
         slices = self.standardise(vectors)
-        return self.classify((self.attend(slices)[..., None] * slices).sum(dim=1))
+        return self.classify((self._weigh(slices) * slices).sum(dim=1))
+
+    def _weigh(self, slices: Tensor) -> Tensor:
+        # Without a pull towards strong evidence for any class, attention often learns to shun the finding.
+        return (self.attend(slices) + self.classify(slices).logsumexp(dim=2, keepdim=True)).softmax(dim=1)
 
 
 def solve(head: LinearHead, vectors: Tensor, targets: NDArray, lots: NDArray) -> None:

@@ -140,14 +140,14 @@ class ReportLabeler:
     def score(self, method: str | None = None, *, random_state: int = 0) -> dict[str, float]:
         """``f1``, ``roc_auc`` and ``coverage`` on the development set."""
         self._need_dev()
+        result = self.result(method, random_state=random_state)
+        scores = metrics.score(self._dev, result.codes, self.classes, self.positive)
         found = set(self.dev.dropna())
         if len(found) < 2 or self.positive not in {None, *found}:
             raise InputError(
                 f"The development set holds only {list(found)}, and ROC-AUC needs both positives "
                 f"({self.positive!r}) and negatives. Label more reports."
             )
-        result = self.result(method, random_state=random_state)
-        scores = metrics.score(self._dev, result.codes, self.classes, self.positive)
         return {
             "f1": scores.get("f1", scores["macro_f1"]),
             "roc_auc": roc_auc(self._dev, result, self.positive),

@@ -12,11 +12,9 @@ from nbwlabel.labeling.classes import Codes
 
 def pair(scans: Samples, reports: Samples) -> Positions:
     """The position of each scan's report, or -1 if that was skipped as blank. Spare reports are harmless."""
-    if len(scans) != len(reports) and _merely_numbered(scans) and _merely_numbered(reports):
-        raise InputError(
-            f"There are {len(scans):,} scans and {len(reports):,} reports or labels, and neither has ids "
-            "beyond its position, so they cannot be paired. Give both the same ids=."
-        )
+    if _merely_numbered(scans) and _merely_numbered(reports):
+        # Positions stand for the same cases only if both sides began with as many.
+        scans.align(np.zeros(len(reports) + len(reports.skipped)), "The list of reports or labels")
     positions = reports.ids.get_indexer(scans.ids)
     lacking = scans.ids[(positions < 0) & ~scans.ids.isin(reports.skipped["id"])]
     if len(lacking):

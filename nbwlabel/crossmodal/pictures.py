@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor, nn
 
-from nbwlabel.crossmodal.fitting import Batches, Schedule, outputs
+from nbwlabel.crossmodal.fitting import Batches, Schedule, device_of, outputs
 from nbwlabel.crossmodal.heads import AttentionHead, LinearHead, solve
 from nbwlabel.crossmodal.recipe import Lesson, Machine, Recipe
 from nbwlabel.crossmodal.resnet import SIDE, WIDTH, Backbone, ResNet
@@ -27,6 +27,8 @@ SLICES = 32
 
 WINDOWS = ((0, 80), (-20, 180), (-800, 2000))
 """The Hounsfield units that span each colour: the usual brain, subdural and bone windows."""
+
+_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,9 @@ class ResNetRecipe(Recipe):
         return lambda positions: torch.from_numpy(np.stack([self._pixels(scans, p) for p in positions]))
 
     def train(self, scans: Any, lesson: Lesson, machine: Machine) -> nn.Module:
-        vectors, head = self._vectors(scans, machine), self.head(WIDTH, lesson.targets.shape[1])
-        head.adapt(vectors[lesson.sample])
         # When fine-tuning follows, the user's epochs and rate are meant for that.
-        self._train_head(
-            head, vectors, lesson if self.frozen else replace(lesson, epochs=None, learning_rate=None)
-        )
+        first = lesson if self.frozen else replace(lesson, epochs=None, learning_rate=None)
+        head = self._trained_head(self._vectors(scans, machine), first)
         if self.frozen:
             return machine.place(nn.Sequential(nn.Identity(), head))
         network = machine.place(nn.Sequential(self._encoder(machine).backbone(), head))
@@ -78,6 +77,11 @@ class ResNetRecipe(Recipe):
         encoder = self._encoder(machine)
         return torch.from_numpy(scans.memo(encoder.identity(), lambda: self._embed(scans, encoder)))
 
+    def _new_head(self, vectors: Tensor, lesson: Lesson) -> LinearHead:
+        head = self.head(WIDTH, lesson.targets.shape[1])
+        head.adapt(vectors[lesson.sample])
+        return head
+
     @staticmethod
     def _side(scans: Any) -> int:
         return SIDE
@@ -89,7 +93,7 @@ class ResNetRecipe(Recipe):
     def _embed(self, scans: Any, encoder: ResNet) -> NDArray[np.float32]: ...
 
     @abstractmethod
-    def _train_head(self, head: LinearHead, vectors: Tensor, lesson: Lesson) -> None: ...
+    def _trained_head(self, vectors: Tensor, lesson: Lesson) -> LinearHead: ...
 
 
 class ImageRecipe(ResNetRecipe):
@@ -104,8 +108,10 @@ class ImageRecipe(ResNetRecipe):
     def _embed(self, scans: Images, encoder: ResNet) -> NDArray[np.float32]:
         return embed(scans, [encoder])[0]
 
-    def _train_head(self, head: LinearHead, vectors: Tensor, lesson: Lesson) -> None:
+    def _trained_head(self, vectors: Tensor, lesson: Lesson) -> LinearHead:
+        head = self._new_head(vectors, lesson)
         solve(head, vectors[lesson.positions], lesson.targets, lesson.lots)
+        return head
 
 
 class VolumeRecipe(ResNetRecipe):
@@ -117,9 +123,11 @@ class VolumeRecipe(ResNetRecipe):
     def attention(self, network: Any, scans: Volumes, machine: Machine) -> NDArray[np.float64]:
         """The weight of each of the volumes' own slices, and NaN for one that the model does not see."""
         encoder, head = network
+        batches = self.batches(scans, machine)
         weights = outputs(
-            nn.Sequential(encoder, head.standardise, head.attend),
-            self.batches(scans, machine),
+            lambda batch: head.attention(encoder(batch)),
+            device_of(head),
+            batches,
             len(scans),
             self.batch_size,
         )
@@ -143,15 +151,16 @@ class VolumeRecipe(ResNetRecipe):
 
     def _embed(self, scans: Volumes, encoder: ResNet) -> NDArray[np.float32]:
         slices = (Images(self._pixels(scans, position)) for position in range(len(scans)))
+        encoded = map_chunks(partial(embed, encoders=[encoder]), slices, description=None)
         vectors = np.empty((len(scans), SLICES, WIDTH), np.float32)
         with progress("Encoding volumes", len(scans)) as bar:
-            for row, (own,) in enumerate(
-                map_chunks(partial(embed, encoders=[encoder]), slices, description=None)
-            ):
+            for row, (own,) in enumerate(encoded):
                 vectors[row] = own
                 bar.update()
         return vectors
 
-    def _train_head(self, head: LinearHead, vectors: Tensor, lesson: Lesson) -> None:
-        schedule = Schedule(20, 16, 0.003, min(1, 1000 / len(lesson.positions)), least_steps=200)
-        lesson.teach(head, lambda positions: vectors[positions], schedule)
+    def _trained_head(self, vectors: Tensor, lesson: Lesson) -> LinearHead:
+        """A start that never finds the telling slices ends with a clearly higher loss, so take the best."""
+        schedule = Schedule(15, 16, 0.003, min(1, 1000 / len(lesson.positions)), least_steps=150)
+        heads = [self._new_head(vectors, lesson) for _ in range(_STARTS)]
+        return min(heads, key=lambda head: lesson.teach(head, lambda positions: vectors[positions], schedule))

@@ -39,11 +39,12 @@ class Lesson:
         """Enough of the scans to find the centre and scale of their values."""
         return self.positions[:: 1 + len(self.positions) // 1000]
 
-    def teach(self, network: nn.Module, batches: Batches, schedule: Schedule) -> None:
+    def teach(self, network: nn.Module, batches: Batches, schedule: Schedule) -> float:
+        """`fit`, with the user's settings in place of the schedule's."""
         if self.epochs:
             schedule = replace(schedule, epochs=self.epochs, least_steps=0)
         schedule = replace(schedule, learning_rate=self.learning_rate or schedule.learning_rate)
-        fit(network, batches, self.positions, self.targets, schedule)
+        return fit(network, batches, self.positions, self.targets, schedule)
 
 
 @dataclass(frozen=True)

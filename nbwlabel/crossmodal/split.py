@@ -37,6 +37,8 @@ def split_scans(
     classes, reports = labeler.classes, labeler.reports
     codes = encode(check_samples(scans).align(truth), classes)
     paired, groups, known = pair(scans, reports), patients(scans, reports), codes != ABSTAIN
+    if not known.any():
+        raise InputError("truth has no label for any of these scans. Check that its index holds their ids.")
     if pd.api.types.is_list_like(test):
         held = np.isin(np.arange(len(scans)), [scans.position(id) for id in test])
     else:
