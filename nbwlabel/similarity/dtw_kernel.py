@@ -19,7 +19,8 @@ Lengths = NDArray[np.intp]
 _STRIP = 4
 _PANEL_VALUES = 2048  # Columns times channels: 128 KB of a float32 tile, well inside a level-2 cache.
 
-_inlined = njit(forceinline=True, _nrt=False)  # Counting references to arrays would cost more than the work.
+# Counting references to arrays would cost more than the work.
+_inlined = njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @njit(nogil=True, cache=True)

@@ -14,6 +14,7 @@ LANES = 16
 
 _NO_NAN = ("nnan", "nsz")  # Makes a minimum one instruction on every processor.
 _FUSE = ("contract", "nsz")  # Lets a product and a sum be one instruction, and adding zero none.
+_intrinsic: Any = intrinsic  # numba's stubs take the typing context for an argument that callers pass.
 
 
 class _Lanes(types.Type):
@@ -34,7 +35,7 @@ def _row_pointer(context: Any, builder: Any, array_type: Any, array: Any, row: A
     return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(LANES))]), vector.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, row: Any) -> Any:
     """``array[row]`` of a C-ordered array of ``LANES`` columns."""
 
@@ -44,7 +45,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return _Lanes(array.dtype)(array, types.intp), build
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     """``array[row] = value``."""
 
@@ -54,7 +55,7 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     return types.none(array, types.intp, _Lanes(array.dtype)), build
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any, like: Any) -> Any:
     """One number in every lane, in the precision of the array or lanes ``like``."""
     lanes = _Lanes(like.dtype)
@@ -67,7 +68,7 @@ def spread(_: Any, number: Any, like: Any) -> Any:
     return lanes(like.dtype, like), build
 
 
-@intrinsic
+@_intrinsic
 def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """``np.where(a < b, then, otherwise)``, for values that are not NaN."""
 
@@ -77,13 +78,13 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return a(a, a, a, a), build
 
 
-@intrinsic
+@_intrinsic
 def add(_: Any, a: Any, b: Any) -> Any:
     """``a + b``."""
     return a(a, a), lambda context, builder, _, args: builder.fadd(*args, flags=_FUSE)
 
 
-@intrinsic
+@_intrinsic
 def add_squared_difference(_: Any, total: Any, a: Any, b: Any) -> Any:
     """``total + (a - b) ** 2``."""
 

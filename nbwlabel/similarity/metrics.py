@@ -148,7 +148,7 @@ def _raw_values(data: Samples, pool: Samples) -> NDArray[Any]:
     """A row for each sample, all of which must have the shape of the pool's first."""
     if not isinstance(pool, TimeSeries | Images):
         raise InputError("Texts have no raw values to compare. Pass embeddings as Texts(..., features=).")
-    shape = np.shape(pool[0])
+    shape = np.asarray(pool[0]).shape
     if isinstance(data, TimeSeries) and isinstance(pool, TimeSeries):
         if (data.lengths != shape[0]).any() or len(data.channels) != shape[1]:
             raise InputError(f"distance='euclidean' needs series that all have the shape {shape}. Use 'dtw'.")
