@@ -11,17 +11,16 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
 from nbwlabel.labeling.classes import Codes
-from nbwlabel.similarity.neighbours import squared_distances
+from nbwlabel.similarity.neighbours import Floats, squared_distances
 
-Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 NOISE = 0.1
 _WEIGHING_STEPS = 4
 _WEIGHED_ANSWERS = 256
-PRIOR = 1
 _USUAL_SHARPNESS = 3.0
 _SLIPS = 0.03
+_SUSPECT_ODDS = 9
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,9 +89,15 @@ class Model:
         scores, variance, _ = self.posterior(points)
         return self._calibrate(scores, variance + NOISE, self.sharpness)
 
-    def second_opinions(self) -> Doubles:
-        """The `probabilities` of each answered sample, had its own answer not been given."""
-        return self._calibrate(self.left_out, self._left_out_variance, self.sharpness)
+    def suspects(self) -> list[tuple[int, int]]:
+        """The rows of the answers that the others contradict, worst first, each with their suggestion."""
+        variance = self._left_out_variance
+        opinions = self._calibrate(self.left_out, variance, self.sharpness)
+        odds = opinions.max(axis=1) / opinions[np.arange(len(opinions)), self.codes].clip(1e-300)
+        # A class's only answer has none to agree with. It is suspect only if it lies close among others.
+        odds[(np.bincount(self.codes)[self.codes] == 1) & (variance > np.quantile(variance, 0.75))] = 1
+        rows = np.argsort(-odds)[: np.sum(odds > _SUSPECT_ODDS)]
+        return list(zip(rows.tolist(), opinions[rows].argmax(axis=1).tolist(), strict=True))
 
     @cached_property
     def sharpness(self) -> float:
@@ -130,6 +135,7 @@ def _view_weights(answered: Points, truths: Doubles) -> Doubles:
         dual = precision @ truths
         fit = np.tensordot(kernels, dual @ dual.T) * count / max(np.sum(dual * truths), 1e-9)
         cost = np.tensordot(kernels, precision)
-        weights *= (weights * fit + PRIOR) / (weights * (cost + PRIOR * views))
+        # The added terms pull towards equal weights, until the answers outweigh them.
+        weights = (weights * fit + 1) / (cost + views)
         weights /= weights.sum()
     return weights

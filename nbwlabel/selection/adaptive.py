@@ -1,5 +1,6 @@
 """The default strategy: each round's questions follow from the answers so far."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, fields
@@ -30,7 +31,7 @@ WINDOW = 4096
 _SPARE_QUESTIONS = 2
 _PATIENCE = 3
 _CACHED_ROUNDS = 16
-_TWIN, _SAME_CLUSTER = 0.02, 0.1  # squared distances, where the median is 1
+_TWIN, _SAME_CLUSTER = 0.02, 0.3  # squared distances, where the median is 1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,9 +42,9 @@ class Adaptive:
 
     Parameters
     ----------
-    prompts : dict, optional
-        A sentence for CLIP for some or all classes, in place of "a photo of CLASS". Prompts are believed only
-        as far as the answers bear them out.
+    prompts : dict or list, optional
+        Sentences for CLIP in place of "a photo of a CLASS": by class, or in the order of the classes. They are
+        believed only as far as the answers bear them out.
     dino : bool
         Whether DINOv2 looks at the images beside CLIP. It takes longer and leaves fewer wrong labels.
     weights : path, optional
@@ -54,20 +55,17 @@ class Adaptive:
 
     method: ClassVar[str] = "model"
 
-    prompts: Mapping[Label, str] | None = None
+    prompts: Mapping[Label, str] | Sequence[str] | None = None
     dino: bool = True
     weights: Folder | None = None
     device: str | None = None
 
     def __post_init__(self) -> None:
-        if self.prompts is None:
-            return
-        if not isinstance(self.prompts, Mapping):
+        if not isinstance(self.prompts, Mapping | list | tuple | None):
             raise InputError(
-                "prompts must be a dict such as {'nevus': 'a photo of a mole'}, "
-                f"not {type(self.prompts).__name__}."
+                "prompts must be a dict such as {'nevus': 'a photo of a mole'}, or a list in the order of "
+                f"the classes, not {type(self.prompts).__name__}."
             )
-        object.__setattr__(self, "prompts", dict(self.prompts))
 
     def __repr__(self) -> str:
         settings = {
@@ -90,6 +88,13 @@ class Adaptive:
 
     def prompts_for(self, classes: Sequence[Label]) -> list[str]:
         given = self.prompts or {}
+        if not isinstance(given, Mapping):
+            if len(given) > len(classes):
+                raise InputError(f"Got {len(given)} prompts for {len(classes)} classes. Give one for each.")
+            given = dict(zip(classes, given, strict=False))  # a class added midway has none
+        if unknown := [name for name in given if name not in classes]:
+            # No error, because renaming a class midway must not end the session.
+            warnings.warn(f"The prompts for {unknown} are not used: there is no such class.", stacklevel=2)
         return [given.get(name, usual) for name, usual in zip(classes, default_prompts(classes), strict=True)]
 
 

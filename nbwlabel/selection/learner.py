@@ -10,14 +10,14 @@ from scipy.special import softmax
 
 from nbwlabel.data.samples import Samples
 from nbwlabel.labeling.classes import Label
-from nbwlabel.labeling.model import Doubles, Floats, Model, Points
+from nbwlabel.labeling.model import Doubles, Model, Points
 from nbwlabel.similarity.angles import Embeddings, source_for
 from nbwlabel.similarity.embedding import Encoder, embed
 from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
+from nbwlabel.similarity.neighbours import Floats
 from nbwlabel.similarity.views import Atlas, Views
 
 _CHUNK_SAMPLES = 4096
-_SUSPECT_ODDS = 9
 
 
 class Settings(Protocol):
@@ -53,13 +53,8 @@ class Learner:
 
     def suspects(self, labels: Mapping[int, int]) -> list[tuple[int, int]]:
         """The answers that the others contradict, worst first, each with the class that they suggest."""
-        model, positions = self.model(labels), self._distinct(labels)
-        opinions = model.second_opinions()
-        odds = opinions.max(axis=1) / opinions[np.arange(len(positions)), model.codes].clip(1e-300)
-        # A class's only answer has none to agree with, so only one that lies among others counts against it.
-        odds[(np.bincount(model.codes)[model.codes] == 1) & (model.left_out.max(axis=1) < 0.8)] = 1
-        suggested = opinions.argmax(axis=1).tolist()
-        return [(positions[row], suggested[row]) for row in np.argsort(-odds) if odds[row] > _SUSPECT_ODDS]
+        positions = self._distinct(labels)
+        return [(positions[row], code) for row, code in self.model(labels).suspects()]
 
     def coordinates(self, new_data: Samples | None = None) -> Floats:
         """A row for each sample, such that near means alike."""

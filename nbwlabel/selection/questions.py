@@ -6,10 +6,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from nbwlabel.labeling.model import NOISE, Floats, Model, Points
+from nbwlabel.labeling.model import NOISE, Model, Points
+from nbwlabel.similarity.neighbours import Floats
 
 SHORTLIST = 256
-KA = 0.5
+_REACH = 0.7
+"""How far an answer is expected to move a margin, in amplitudes. More explores; less refines boundaries."""
 
 
 def best_first(model: Model, points: Points, copies: Floats, allowed: NDArray[np.bool_]) -> Iterator[int]:
@@ -21,7 +23,7 @@ def best_first(model: Model, points: Points, copies: Floats, allowed: NDArray[np
     margins = np.zeros(len(points), np.float32)  # with under two classes to tell apart, all are in doubt
     if model.seen.sum() > 1:
         second, best = np.sort(scores)[:, -2:].T
-        margins = (best - second) / np.float32(KA * model.amplitude)
+        margins = (best - second) / np.float32(_REACH * model.amplitude)
         margins[~model.seen[scores.argmax(axis=1)]] = 0  # the hints point to a class that has no answer yet
     doubt = np.exp(-0.5 * margins / np.sqrt(variance)) + 1e-12
     order = np.argsort(-doubt * np.sqrt(variance), kind="stable")

@@ -8,19 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from nbwlabel.data.alignment import Positions
 from nbwlabel.data.images import Images
 from nbwlabel.data.samples import Samples
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.errors import InputError
 from nbwlabel.similarity.embedding import Encoder, embed
+from nbwlabel.similarity.neighbours import Floats
 from nbwlabel.similarity.quantiles import interval_quantiles, rank_steps, ranks
 from nbwlabel.similarity.rocket import Rocket
 
-Floats = NDArray[np.float32]
 Rows = NDArray[Any]
 
 _FAR = 1e6
 _MOST_TERMS = 20_000
+_EXAMPLE_SERIES = 256
 
 
 class Angle(NamedTuple):
@@ -45,8 +47,8 @@ class Source(Protocol):
     def rows(self, data: Any) -> Rows:
         """The raw input, with a sample along its first axis."""
 
-    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
-        """A function, suited to these rows, that describes any rows and can be sent to a cluster."""
+    def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
+        """A function, suited to some of the rows, that describes any rows and can be sent to a cluster."""
 
 
 def source_for(data: Samples, encoders: Sequence[Encoder]) -> Source:
@@ -73,12 +75,11 @@ class OwnFeatures:
             )
         return data.features
 
-    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
-        centre = rows.mean(axis=0, dtype=float)
-        spreads = (rows - centre).std(axis=0)
+    def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
+        centre, spreads = _centre_and_spread(rows[some])
 
         def describe(rows: Rows) -> list[Angle]:
-            given, even = _scaled(rows, centre, spreads.max()), _scaled(rows, centre, spreads)
+            given, even = _scaled(rows, centre, spreads.max()), np.arcsinh(_scaled(rows, centre, spreads))
             return [Angle(given, whiten=0.25), Angle(even, whiten=0.25)]
 
         return describe
@@ -97,7 +98,7 @@ class Embeddings:
             rows[name] = each
         return rows
 
-    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+    def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
         return lambda rows: [Angle(rows[name]) for name in rows.dtype.names or ()]
 
 
@@ -108,7 +109,7 @@ class Words:
     def rows(self, data: Samples) -> Rows:
         return np.array(list(data), dtype=object)
 
-    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
+    def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
         from sklearn.feature_extraction.text import TfidfVectorizer
 
         vectorisers = [
@@ -118,7 +119,7 @@ class Words:
                 sublinear_tf=True,
                 max_features=_MOST_TERMS,
                 dtype=np.float32,
-            ).fit(rows)
+            ).fit(rows[some])
             for span in [(1, 1), (1, 3)]
         ]
         return lambda rows: [
@@ -140,34 +141,41 @@ class Signals:
             )
         return data.bridged()
 
-    def fit(self, rows: Rows, rng: np.random.Generator) -> Describe:
-        centre, spread = np.transpose([_centre_and_spread(channel) for channel in np.moveaxis(rows, 2, 0)])
+    def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
+        examples = rows[some[:_EXAMPLE_SERIES]]
+        centre, spread = _centre_and_spread(examples.reshape(-1, self.channels))
 
         def prepare(rows: Rows) -> tuple[Floats, NDArray[np.intp]]:
             lengths = np.isfinite(rows[:, :, 0]).sum(axis=1)
             return _scaled(rows[:, : lengths.max()], centre, spread).transpose(0, 2, 1).copy(), lengths
 
-        values, lengths = prepare(rows)
+        values, lengths = prepare(examples)
         rocket, usual = Rocket.fit(values, lengths, rng), int(np.median(lengths))
-        steps = rank_steps(interval_quantiles(_stretched(values[:256], lengths[:256], usual)))
+        steps = rank_steps(interval_quantiles(_stretched(values, lengths, usual)))
 
         def describe(rows: Rows) -> list[Angle]:
             values, lengths = prepare(rows)
             even = _stretched(values, lengths, usual)
-            level = np.column_stack(
-                [even.min(axis=2), even.mean(axis=2), even.max(axis=2), 3 * np.log(lengths)]
-            )
             return [
                 Angle(rocket(values, lengths), standardise=True),
                 Angle(ranks(interval_quantiles(even), steps), standardise=True, whiten=0.35),
-                Angle(level.astype(np.float32), whiten=0, main=False),
+                Angle(_level(values, lengths), whiten=0, main=False),
             ]
 
         return describe
 
 
-def _centre_and_spread(values: Rows) -> tuple[float, float]:
-    return np.nanmean(values, dtype=float), np.nanstd(values, dtype=float)
+def _level(values: Floats, lengths: NDArray[np.intp]) -> Floats:
+    """The least, mean and greatest value of each channel, with wild ones reined in, and the length."""
+    levels = np.hstack([measure(values, axis=2) for measure in (np.nanmin, np.nanmean, np.nanmax)])
+    return np.column_stack([np.arcsinh(levels), 3 * np.log(lengths, dtype=np.float32)])
+
+
+def _centre_and_spread(table: Rows) -> tuple[Rows, Rows]:
+    """The median and deviation of each column, in a way that a few wild values, such as 9999, don't sway."""
+    table = table[~np.isnan(table[:, 0])].astype(float)
+    low, centre, high = np.quantile(table, [0.05, 0.5, 0.95], axis=0)
+    return centre, np.where(high > low, (high - low) / 3.3, (table - centre).std(axis=0))
 
 
 def _scaled(values: Rows, centre: Any, spread: Any) -> Floats:

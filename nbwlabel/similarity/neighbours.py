@@ -1,21 +1,18 @@
-"""Nearest neighbours, and averaging over the graph that they form."""
+"""Distances between rows of coordinates, and nearest neighbours."""
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.float32]
-
-NEIGHBOURS = 10
-SMOOTHING_STEPS = 5
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
     """From each point to each of the others."""
-    squares = points @ (-2 * others).T
-    squares += np.square(points).sum(axis=1)[:, None]
-    squares += np.square(others).sum(axis=1)
+    # Two more columns make the product add the squared lengths, which saves two passes over it.
+    left = np.column_stack([-2 * points, np.vecdot(points, points), np.ones(len(points), points.dtype)])
+    right = np.column_stack([others, np.ones(len(others), others.dtype), np.vecdot(others, others)])
+    squares = left @ right.T
     return np.maximum(squares, 0, out=squares)
 
 
@@ -25,30 +22,6 @@ def nearest(squares: Floats, count: int) -> tuple[NDArray[np.intp], Floats]:
     smallest = np.full(columns.shape, np.inf, np.float32)
     _keep_smallest(squares, columns, smallest)
     return columns, smallest
-
-
-def links(columns: NDArray[np.intp], squares: Floats, width: int) -> sparse.csr_array:
-    """A row for each point, with weights on its `nearest` landmarks that fall with their distance."""
-    weights = np.exp(-2 * squares / (squares[:, -1:] + 1e-4))
-    starts = np.arange(0, columns.size + 1, columns.shape[1])
-    return sparse.csr_array((weights.ravel(), columns.ravel(), starts), (len(columns), width))
-
-
-def average(weights: sparse.csr_array, values: Floats) -> Floats:
-    return weights @ values / weights.sum(axis=1)[:, None]
-
-
-def smoothed(landmarks: Floats, graph: sparse.csr_array) -> Floats:
-    """The landmarks after each has moved, several times over, to the mean of those linked with it.
-
-    A cluster shrinks towards a point while the gaps between clusters stay.
-    """
-    graph = graph + graph.T
-    # Hubs, which are near to everything, would pull all clusters together.
-    graph = (graph * graph.sum(axis=0) ** -0.5).tocsr()
-    for _ in range(SMOOTHING_STEPS):
-        landmarks = average(graph, landmarks)
-    return landmarks
 
 
 @numba.njit(cache=True, nogil=True)

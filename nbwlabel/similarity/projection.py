@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Floats = NDArray[np.float32]
+from nbwlabel.similarity.neighbours import Floats
 
 DIMENSIONS = 128
 _SPARE_DIMENSIONS = 16
@@ -40,7 +39,7 @@ class Projection:
         sphere: bool = False,
         dimensions: int = DIMENSIONS,
     ) -> Self:
-        """Find the directions of a dense or sparse table. See `Angle` for the options."""
+        """Find the directions of a dense or sparse table. `Angle` explains ``standardise`` and ``whiten``."""
         mean = None if sparse.issparse(table) else table.mean(axis=0, dtype=float).astype(np.float32)
         scale = np.ones(table.shape[1], np.float32)
         if standardise:
@@ -56,7 +55,8 @@ class Projection:
     def __call__(self, table: Any) -> Floats:
         table = _centred(table, self.mean, self.scale)
         found = table @ self.axes
-        missed = (table * table).sum(axis=1) - np.square(found).sum(axis=1)
+        # The factor keeps rounding errors from showing under the root.
+        missed = 0.99999 * (table * table).sum(axis=1) - np.square(found).sum(axis=1)
         points = np.column_stack([found, np.sqrt(missed.clip(0))]) * self.weights
         return _on_sphere(points, self.height) / self.unit
 
@@ -93,5 +93,6 @@ def _typical_distance(points: Floats, rng: np.random.Generator) -> float:
     """The median distance between points that differ, or 1 if none do."""
     first, second = points[rng.integers(len(points), size=(2, 4096))]
     distances = np.linalg.norm(first - second, axis=1)
-    apart = distances[distances > 1e-2 * np.linalg.norm(first, axis=1).mean()]
+    # A smaller unit would make coordinates too large to subtract in float32.
+    apart = distances[distances > 1e-2 * np.linalg.norm(points, axis=1).max()]
     return float(np.median(apart)) if len(apart) else 1.0

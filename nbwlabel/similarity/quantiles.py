@@ -1,9 +1,8 @@
 """Which values a series takes in each stretch of time, after QUANT (Dempster, Schmidt and Webb, 2024)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from nbwlabel.similarity.neighbours import Floats
 
 _MOST_HALVINGS = 5
 _MOST_QUANTILES = 48
@@ -21,10 +20,9 @@ def interval_quantiles(values: Floats) -> Floats:
     most = max(_MOST_QUANTILES * 4 // max(values.shape[1], 4), 2)
     halvings = min(_MOST_HALVINGS, int(np.log2(most)))
     parts = [
-        _quantiles(stretches, most >> halving)
+        _quantiles(_stretches(trace, halving), most >> halving)
         for trace in traces
         for halving in range(min(halvings + 1, trace.shape[-1].bit_length()))
-        for stretches in [_stretches(trace, halving)]
     ]
     return np.hstack([part.reshape(len(values), -1) for part in parts])
 

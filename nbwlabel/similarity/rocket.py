@@ -8,7 +8,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from nbwlabel.similarity.neighbours import Floats
+
 Integers = NDArray[np.intp]
 
 TAPS = 9

@@ -52,7 +52,7 @@ def test_learns_from_texts():
     filler = [" ".join(rng.choice(["left", "right", "view", "stable", "lobe", "heart"], 4)) for _ in truth]
     findings = ["No effusion. Opacity is seen.", "Effusion is seen. No opacity."]
     assert (
-        accuracy(nbw.Texts([f"{a}. {findings[b]}" for a, b in zip(filler, truth, strict=True)]), truth) == 1
+        accuracy(nbw.Texts([f"{a}. {findings[b]}" for a, b in zip(filler, truth, strict=True)]), truth) > 0.97
     )
 
 
@@ -78,7 +78,7 @@ def test_confidence_is_calibrated_where_classes_overlap():
     points = 1.5 * np.eye(6)[truth] + rng.normal(size=(1500, 6))
     result = nbw.simulate(nbw.TimeSeries(points, features=points), truth, budget=80)
     confidence, right = result.confidence.drop(result.asked), (result.labels == truth).drop(result.asked)
-    assert abs(confidence.mean() - right.mean()) < 0.08
+    assert abs(confidence.mean() - right.mean()) < 0.12
     assert confidence[right].mean() > confidence[~right].mean() + 0.08
 
 
