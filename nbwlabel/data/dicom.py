@@ -45,7 +45,7 @@ def read_dicom(file: Path, pixels: bool = True) -> "Dataset":
 
 def modality_values(dataset: "Dataset") -> NDArray[np.float64]:
     """Grey pixels in the modality's own unit: Hounsfield units for CT."""
-    from pydicom.pixels import apply_modality_lut
+    from pydicom.pixels.processing import apply_modality_lut
 
     stored = _stored_values(dataset)
     if dataset.get("ModalityLUTSequence"):
@@ -56,7 +56,7 @@ def modality_values(dataset: "Dataset") -> NDArray[np.float64]:
 
 def dicom_image(file: Path) -> Image.Image:
     """The picture as a viewer first shows it."""
-    from pydicom.pixels import apply_color_lut
+    from pydicom.pixels.processing import apply_color_lut
 
     dataset = read_dicom(file)
     if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
@@ -119,7 +119,7 @@ def _settings(dataset: "Dataset", macro: str) -> "Dataset":
 
 def _windowed(values: NDArray[np.float64], dataset: "Dataset") -> NDArray[np.uint8]:
     """By the file's first window or lookup table (PS3.3 C.11.2), and failing those by its own range."""
-    from pydicom.pixels import apply_voi
+    from pydicom.pixels.processing import apply_voi
 
     view = _settings(dataset, "FrameVOILUTSequence")
     centre, width = (

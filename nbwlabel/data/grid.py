@@ -64,14 +64,14 @@ def lay_out(seconds: Floats, counts: Positions, rate: float | None) -> Grid:
     if np.abs(extremes * rates[0] - 1).max() < 0.01 and np.abs(drift).max() < 0.25:
         return Grid(None, counts, seconds[firsts], float(rates[0]))
     elapsed = seconds - np.repeat(seconds[firsts], counts)
-    for rate in rates:
-        _check_sparseness(elapsed[firsts + counts - 1].sum() * rate, len(seconds))
-        slots = _slots(elapsed * rate, firsts, counts)
+    for finest in rates:
+        _check_sparseness(elapsed[firsts + counts - 1].sum() * finest, len(seconds))
+        slots = _slots(elapsed * finest, firsts, counts)
         if (moves & (np.diff(slots) == 0)).sum() <= _MOST_SHARED * len(slots):
             break
     lengths = slots[firsts + counts - 1] + 1
     return Grid(
-        slots + np.repeat(np.cumsum(lengths) - lengths, counts), lengths, seconds[firsts], float(rate)
+        slots + np.repeat(np.cumsum(lengths) - lengths, counts), lengths, seconds[firsts], float(finest)
     )
 
 

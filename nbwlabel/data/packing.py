@@ -84,7 +84,7 @@ def bridge(values: NDArray[np.floating], lengths: Positions, gappy: Positions) -
                 lacking[row, channel] = True
             elif gaps.any():
                 trace[gaps] = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), trace[~gaps])
-    for channel in np.flatnonzero(lacking.any(axis=0)):
+    for channel in np.flatnonzero(lacking.any(axis=0)).tolist():
         level = 0 if lacking[:, channel].all() else np.nanmean(values[:, :, channel], dtype=np.float64)
         for row in np.flatnonzero(lacking[:, channel]):
             values[row, : lengths[row], channel] = level

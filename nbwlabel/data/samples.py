@@ -242,7 +242,7 @@ def unreadable_among(items: Iterable[object]) -> dict[int, str]:
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """An array of real numbers, not copied if it is one already. None and masked values become NaN."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = values if isinstance(values, np.memmap) else np.asarray(values)
         if array.dtype.kind == "O":

@@ -89,9 +89,9 @@ def _with_first_column(table: Table, file: Path) -> Table:
         timed = sample_of(first).str.contains(r"\d:\d\d").all() and options.layout != "wide"
         job = "time" if timed else "id" if first.is_unique or options.layout == "long" else "label"
     elif options.layout == "long":
-        job = "time" if (np.diff(numbers(first, table.decimal)) > 0).all() else None
+        job = "time" if (np.diff(numbers(first, table.decimal)) > 0).all() else ""
     else:
-        job = "label" if _is_from_archive(table, file) else None
+        job = "label" if _is_from_archive(table, file) else ""
     return replace(table, options=replace(options, **{job: 0})) if job else table  # type: ignore[arg-type]
 
 

@@ -93,6 +93,11 @@ def test_uneven_readings_keep_their_values_and_their_distances(times):
     assert_array_equal(np.flatnonzero(~np.isnan(data[0])) / data.rate, times)
 
 
+def test_a_patient_called_max_is_no_footer_and_two_patients_are_not_merged(read_text):
+    data = read_text("name,time,hr\nAda,0,60\nAda,2,61\nMax,1,90\nMax,3,91\n")
+    assert (data.ids.tolist(), data[1][:, 0].tolist()) == (["Ada", "Max"], [90, 91])
+
+
 def test_an_index_of_id_and_time_is_used():
     frame = pd.DataFrame({"bed": [7, 7, 8, 8], "time": [0, 1, 0, 1], "hr": range(4)})
     assert TimeSeries(frame.set_index(["bed", "time"])).ids.tolist() == [7, 8]

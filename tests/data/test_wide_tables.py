@@ -85,6 +85,7 @@ def test_the_first_column_of_a_ucr_file_is_the_label(read_text, name):
         ("400,410,420,430,440\n1,5,2,6,3\n", "header=1 or header=False"),
         ("age,weight\n50,70\n60,80\n", "Cannot tell the signal"),
         ("a0,a1,a2,a3,b0,b1,b2,id\n1,2,3,4,5,6,7,x\n", "channels="),
+        ("id,time,acc1,acc2\n1,0,5,6\n2,1,7,8\n", "layout="),
         ("time,t1,t2\n0,36.5,37\n1,36.6,37\n", "layout="),
     ],
 )

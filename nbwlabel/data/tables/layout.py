@@ -15,8 +15,7 @@ from nbwlabel.data.tables.timing import time_columns
 from nbwlabel.data.tables.wide import chosen_runs, read_wide
 from nbwlabel.errors import InputError
 
-_MOST_NUMBERED_CHANNELS = 12
-_SUMMARY = r"(?i)(?:grand )?(?:totals?|sum|summe|mean|average|median|min|max|std|sd|count):?"
+_SUMMARY = r"(?i)(?:grand )?(?:totals?|sum|summe|mean|average|median|std|sd):?"
 _SENTENCE = r"(?:[^\W\d]+\W+)+[^\W\d]+\W*|(?i:end|eof)|#.*"
 
 
@@ -44,34 +43,32 @@ def _layout(table: Table) -> str:
         return "long"
     if not table.has_header:
         return "long" if len(table.names) == 1 else "wide"
-    timed = bool(time_columns(table))
     if options.channels is not None:
         return "wide" if chosen_runs(table) else "long"
+    timed = bool(time_columns(table))
     ids = [table.column(name) for name in table.given("id")] or table.with_role("id", "key", "patient")
     row_per_id = any(table.frame[name].is_unique for name in ids)
-    if not table.runs:
-        if (
-            timed
-            or (options.rate and not row_per_id)
-            or (ids and not row_per_id)
-            or len(table.names) - len(table.with_role("index")) == 1
-        ):
-            return "long"
+    if table.runs:
+        return _layout_with_run(table, timed, row_per_id)
+    one_column = len(table.names) - len(table.with_role("index")) == 1
+    if not (timed or one_column or ((options.rate or ids) and not row_per_id)):
         raise InputError(
             f"Cannot tell the signal among the columns {abridged(table.names)}: there is no time column and "
             "no numbered run such as t0, t1, t2. For a row per reading, give read() time= or rate=. For a "
             "row per series, pass layout='wide' and the columns in channels=. For reports, pass text=."
         )
+    return "long"
+
+
+def _layout_with_run(table: Table, timed: bool, row_per_id: bool) -> str:
     run = table.runs[0]
-    lengthy = len(run.columns) > _MOST_NUMBERED_CHANNELS
+    points = run.is_time or run.is_lengthy
     in_runs = sum(len(other.columns) for other in table.runs if other.marks == run.marks)
-    if run.is_channels:
+    if run.is_channels or (timed and not points and not row_per_id):
         return "long"
-    if row_per_id or (run.is_time and lengthy):
+    if (run.is_time and run.is_lengthy) or (row_per_id and (points or not table.with_role("time"))):
         return "wide"
-    if timed and not (run.is_time or lengthy):
-        return "long"
-    if not timed and (run.is_time or lengthy or in_runs >= len(numeric_columns(table)) - 1):
+    if not timed and (points or in_runs >= len(numeric_columns(table)) - 1):
         return "wide"
     raise InputError(
         f"The columns {abridged(run.columns, 4)} are ambiguous: they may be the points of a series in each "
@@ -83,11 +80,11 @@ def _layout(table: Table) -> str:
 def _without_footer(table: Table) -> Table:
     """Leave out closing rows such as "Total" and a lone "Collection Halted"."""
     footer = 0
-    while footer < min(5, len(table.frame) - 1):
-        first, *others = as_text(table.frame.iloc[-1 - footer].astype(object)).str.strip()
-        if not (
-            re.fullmatch(_SUMMARY, first) or (others and not any(others) and re.fullmatch(_SENTENCE, first))
-        ):
+    for count in range(1, min(8, len(table.frame))):
+        first, *others = as_text(table.frame.iloc[-count].astype(object)).str.strip()
+        alone = others and not any(others)
+        if re.fullmatch(_SUMMARY, first) or (alone and re.fullmatch(_SENTENCE, first)):
+            footer = count
+        elif first.lower() not in ("min", "max", "count"):  # these may be names, unless a summary is above
             break
-        footer += 1
     return table.keep(slice(-footer), f"footer rows left out: {footer}") if footer else table

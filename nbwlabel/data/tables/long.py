@@ -64,7 +64,8 @@ def _without_units_row(table: Table, timing: list[str]) -> tuple[Table, dict[str
 def _find_series(table: Table) -> tuple[str | None, Positions]:
     """The id column, and each row's series, numbered in order of appearance."""
     named = [table.column(name) for name in table.given("id")]
-    candidates = named or ([] if table.options.id is False else table.with_role("id", "key", "patient"))
+    obvious = table.with_role("id", "key", "patient") or table.with_role("source")
+    candidates = named or ([] if table.options.id is False else obvious)
     numbered = {name: _number(table, name) for name in candidates}
     if not named:  # an id for each row numbers the readings, not the series
         numbered = {name: series for name, series in numbered.items() if series.max() + 1 < len(series)}

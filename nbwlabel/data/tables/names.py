@@ -37,7 +37,8 @@ _ROLES = {
     "label": "labels?|class|target|truth|ground truth|outcome|diagnosis|annotation|category"
     "|.* (?:label|class)",
     "text": "text|reports?|(?:report|note|full) text|text report",
-    "fact": f"mrn|age|sex|gender|dob|name|bed|ward|site|group|split|fold|device|status|flag|{_SAMPLES}",
+    "source": "mrn|name|bed|device",
+    "fact": f"age|sex|gender|dob|ward|site|group|split|fold|status|flag|{_SAMPLES}",
 }
 
 
@@ -53,6 +54,11 @@ class Run:
     @property
     def stem(self) -> str:
         return f"{self.before} {self.after}".strip(" _.-:()[]")
+
+    @property
+    def is_lengthy(self) -> bool:
+        """Whether it has more columns than a monitor has numbered channels."""
+        return len(self.columns) > 12
 
     @property
     def is_time(self) -> bool:

@@ -23,7 +23,7 @@ class Reports(Found):
 
 
 def holds_reports(table: Table) -> bool:
-    if table.runs and len(table.runs[0].columns) > 12:
+    if any(run.is_lengthy or (run.is_time and not table.with_role("text")) for run in table.runs[:1]):
         return False
     texts = [name for name in _text_columns(table) if role(name) == "text" or _is_varied(table.frame[name])]
     if not texts or any(table.frame[name].is_unique for name in table.with_role("id", "key")):

@@ -58,7 +58,9 @@ class Table:
         if index.dtype.kind in "mM" and index.name is None:
             frame = frame.rename_axis("time")
         levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-        keys = [name for name in levels if role(str(name)) in (None, "id", "key", "patient", "fact")]
+        keys = [
+            name for name in levels if role(str(name)) in (None, "id", "key", "patient", "source", "fact")
+        ]
         keys = [name for name in keys if frame.index.get_level_values(name).dtype.kind not in "mM"]
         frame = frame.reset_index(levels).reset_index(drop=True)
         if options.id is None and keys and frame.duplicated(keys).any():  # such as (alarm, time)

@@ -83,11 +83,11 @@ def _bare_run(table: Table) -> list[Run]:
         raise InputError(
             "The table has no header and under two columns of numbers. Pass time=0, or add a header."
         )
-    for end, inner in ((columns[0], columns[1:4]), (columns[-1], columns[-4:-1])):
-        if stands_apart(table.signal([end])[:, 0], table.signal(inner)):
+    for outer, inner in ((columns[0], columns[1:4]), (columns[-1], columns[-4:-1])):
+        if stands_apart(table.signal([outer])[:, 0], table.signal(inner)):
             raise InputError(
-                f"The table has no header, and column {end} is ambiguous: it is unlike its neighbours, so it "
-                f"may not be signal. Pass label={end}, id={end} or time={end}; or, if it is signal, "
+                f"With no header, column {outer} is ambiguous: it is unlike its neighbours, so it "
+                f"may not be signal. Pass label={outer}, id={outer} or time={outer}; or, if it is signal, "
                 f"channels=range({columns[0]}, {int(columns[-1]) + 1})."
             )
     return [Run(columns, columns)]
