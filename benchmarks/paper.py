@@ -21,7 +21,7 @@ def show(title, table):
     def cell(value):
         if isinstance(value, tuple):
             return ", ".join(str(part) for part in value if part != "")
-        return f"{value:.{3 if value <= 1 else 0}f}" if isinstance(value, float) else str(value)
+        return f"{value:.3f}" if isinstance(value, float) else str(value)
 
     rows = [["", *table.columns], ["---"] * (1 + table.shape[1]), *table.itertuples()]
     print(f"\n### {title}\n", *(f"| {' | '.join(map(cell, row))} |" for row in rows), sep="\n", flush=True)
@@ -29,7 +29,9 @@ def show(title, table):
 
 def series(name, data, truth, rules, figures):
     study = nbw.paper.SeriesStudy(data, truth)
-    show(f"{name}: Table I", study.table_1(rules))
+    table = study.table_1(rules).astype(object)
+    table.loc["Answers"] = table.loc["Answers"].map("{:.0f}".format)
+    show(f"{name}: Table I", table)
     study.figure_4(compare=OTHERS).savefig(figures / f"paper-{name}.png", dpi=110)
     if name == "alarms":
         sweep = nbw.paper.sensitivity(data, truth)
