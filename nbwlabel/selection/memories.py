@@ -135,7 +135,7 @@ class Memories:
         forecasts = map(
             self._thresholds(data, classes, random_state).forecast, map(_check_threshold, thresholds)
         )
-        rows = [(f.threshold, f.questions, round(f.expected), int(f.least), int(f.most)) for f in forecasts]
+        rows = [(f.threshold, *map(round, (f.questions, f.expected, f.least, f.most))) for f in forecasts]
         return pd.DataFrame(rows, columns=["threshold", "questions", "memories", "least", "most"])
 
     def _thresholds(self, data: Samples, classes: Sequence[Label], random_state: int) -> Thresholds:

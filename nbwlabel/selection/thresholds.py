@@ -4,8 +4,10 @@ A seed's size is that of its winning restart, which only the whole of Algorithm 
 change a size, so the covers alone bound it, at a small part of the cost.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil, inf
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ class Forecast(NamedTuple):
     least: float
     expected: float
     most: float
-    questions: int = 0
+    questions: float
     """About how many of the memories are distinct."""
     smallest_seed: int = 0
     """The seed with the fewest memories has no more than this."""
@@ -42,8 +44,9 @@ class Choice(NamedTuple):
     partitions: list[Partition]
 
     @property
-    def total(self) -> int:
-        return sum(len(partition.memories) for partition in self.partitions)
+    def questions(self) -> int:
+        """The distinct memories: what the expert labels in all, and so what the budget bounds."""
+        return len({memory for partition in self.partitions for memory in partition.memories})
 
     @property
     def smallest_seed(self) -> int:
@@ -91,14 +94,14 @@ class Thresholds:
             for restart in range(self.search.global_steps):
                 covers.append(self.search.cover(threshold, seed, restart, limit=limit))
                 if len(covers[-1].memories) > limit:
-                    return Forecast(threshold, inf, inf, inf)
+                    return Forecast(threshold, inf, inf, inf, inf)
             sizes[seed] = [len(cover.memories) for cover in covers]
             reach = max(reach, *(cover.reach for cover in covers))
             distinct.update(covers[sizes[seed].argmax()].memories)
         # More memories tend to cost less, so the winner is likelier to be among the larger.
         least, mean, most = (of(sizes, axis=1).sum() for of in (np.min, np.mean, np.max))
         expected = (mean + most) / 2
-        questions = round(len(distinct) * expected / most)
+        questions = len(distinct) * expected / most
         return Forecast(threshold, least, expected, most, questions, int(sizes.max(axis=1).min()), reach)
 
     def spanning(self, count: int, most: int) -> list[float]:
@@ -110,21 +113,23 @@ class Thresholds:
         return sorted(set(map(_round, (np.geomspace if low else np.linspace)(low, high, count))))
 
     def _giving(self, aim: float) -> float:
-        enough = [each for each in self._bisect(aim, 0.1) if each.smallest_seed >= self.classes]
+        met = self._bisect(attrgetter("expected"), aim, 0.1, limit=1.5 * aim / self.seeds + 5)
+        enough = [each for each in met if each.smallest_seed >= self.classes]
         return min(enough, key=lambda each: abs(each.expected - aim)).threshold if enough else 0.0
 
-    def _bisect(self, aim: float, tolerance: float) -> list[Forecast]:
-        """The forecasts met on the way to a threshold at which about ``aim`` memories are expected."""
-        limit = 1.5 * aim / self.seeds + 5
+    def _bisect(
+        self, size: Callable[[Forecast], float], aim: float, tolerance: float, *, limit: float
+    ) -> list[Forecast]:
+        """The forecasts met on the way to a threshold whose ``size`` is about ``aim``."""
         farthest = self.forecast(inf).reach
         low, high, threshold = -inf, inf, _round(1.01 * farthest)
         met: list[Forecast] = []
         with progress("Finding the threshold", None) as bar:
             while low < threshold < high:
                 met.append(forecast := self.forecast(threshold, limit=limit))
-                if abs(forecast.expected - aim) <= tolerance * aim:
+                if abs(size(forecast) - aim) <= tolerance * aim:
                     break
-                if forecast.expected > aim:
+                if size(forecast) > aim:
                     low = threshold
                 else:
                     high = forecast.reach
@@ -139,27 +144,28 @@ class Thresholds:
         forecasts: dict[float, Forecast] = {}
         tried: set[float] = set()
         for tries in range(_TRIES_FOR_ANY):
-            if best and (best.total >= _FULL * budget or tries >= _TRIES):
+            if best and (best.questions >= _FULL * budget or tries >= _TRIES):
                 break
-            forecasts |= {forecast.reach: forecast for forecast in self._bisect(aim, tolerance)}
+            met = self._bisect(attrgetter("questions"), aim, tolerance, limit=aim + 5)
+            forecasts |= {forecast.reach: forecast for forecast in met}
             hopeful = [
                 each
                 for each in forecasts.values()
                 if each.reach not in tried
-                and each.least <= budget
-                and each.most > (best.total if best else 0)
+                and each.least <= budget * self.seeds
+                and each.most > (best.questions if best else 0)
                 and each.smallest_seed >= self.classes
             ]
             if not hopeful:
                 aim, tolerance = aim * 1.03, 0
                 continue
-            forecast = min(hopeful, key=lambda each: abs(each.expected - aim))
+            forecast = min(hopeful, key=lambda each: abs(each.questions - aim))
             tried.add(forecast.reach)
             choice = self._run(forecast.threshold)
-            if self._fits(choice, budget) and (best is None or choice.total > best.total):
+            if self._fits(choice, budget) and (best is None or choice.questions > best.questions):
                 best = choice
             # A miss is partly chance, so the aim moves only part of the way.
-            aim, tolerance = aim * np.clip(_AIM * budget / choice.total, 0.8, 1.25) ** 0.5, 0.01
+            aim, tolerance = aim * np.clip(_AIM * budget / choice.questions, 0.8, 1.25) ** 0.5, 0.01
         return best
 
     def _checked(self, threshold: float, budget: int | None) -> Choice:
@@ -179,8 +185,8 @@ class Thresholds:
         other = self._filling(budget) if budget else None
         also = f" or threshold={other.threshold:g}" if other else ""
         raise InputError(
-            f"threshold {threshold:g} gives {choice.total} memories over {self.seeds} seeds, more than the "
-            f"budget of {budget}. Use budget={choice.total}{also} instead."
+            f"threshold {threshold:g} gives {choice.questions} distinct memories over {self.seeds} seeds, "
+            f"more than the budget of {budget}. Use budget={choice.questions}{also} instead."
         )
 
     def _outgrows(self, threshold: float, budget: int) -> bool:
@@ -193,14 +199,18 @@ class Thresholds:
         if threshold is None:
             return f"budget={self._roomier(budget)[0]}"
         if self._fits(choice := self._run(threshold), None):
-            return f"budget={choice.total}"
+            return f"budget={self._needed(choice)}"
         return self._other_threshold(budget)
 
     def _other_threshold(self, budget: int | None) -> str:
         if budget is not None and budget >= self.seeds * self.classes and (choice := self._filling(budget)):
             return f"threshold={choice.threshold:g}"
         _, choice = self._roomier(budget or 0)
-        return f"threshold={choice.threshold:g}" + ("" if budget is None else f" with budget={choice.total}")
+        also = "" if budget is None else f" with budget={self._needed(choice)}"
+        return f"threshold={choice.threshold:g}{also}"
+
+    def _needed(self, choice: Choice) -> int:
+        return max(choice.questions, self.seeds * self.classes)
 
     def _roomier(self, budget: int) -> tuple[int, Choice]:
         budget = max(budget, self.seeds * self.classes)
@@ -214,7 +224,7 @@ class Thresholds:
         return Choice(threshold, self.search.run(threshold, range(self.seeds)))
 
     def _fits(self, choice: Choice, budget: int | None) -> bool:
-        return choice.smallest_seed >= self.classes and (budget is None or choice.total <= budget)
+        return choice.smallest_seed >= self.classes and (budget is None or choice.questions <= budget)
 
     def _too_alike(self, count: str) -> InputError:
         return InputError(

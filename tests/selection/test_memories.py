@@ -88,7 +88,7 @@ def test_new_samples_get_the_vote_of_their_nearest_memory(line):
 @pytest.mark.parametrize("budget", [None, 30, 250])
 def test_a_budget_alone_is_filled_by_a_threshold_that_can_be_typed_again(budget, scale):
     plan = QUICK.plan(cloud(scale=scale), TWO, budget=budget)
-    assert 0.9 * (budget or 100) <= plan.total <= (budget or 100)
+    assert 0.9 * (budget or 100) <= plan.budget <= (budget or 100)
     typed = replace(QUICK, threshold=float(f"{plan.threshold:g}"))
     assert memories(typed.plan(cloud(scale=scale), TWO, budget=budget)) == memories(plan)
 
@@ -142,14 +142,14 @@ def test_a_refusal_names_settings_that_work(threshold, budget, problem, state):
     for remedy in remedies(refusal.value):
         mended = plan(**remedy)
         assert min(map(len, memories(mended))) >= 4
-        assert mended.total <= float(remedy.get("budget", budget or "inf"))
+        assert mended.budget <= float(remedy.get("budget", budget or "inf"))
 
 
 def test_a_budget_that_no_threshold_fits_names_one_that_does():
     # Every pair is equally far apart, so a seed has one memory or twenty.
     strategy, data = replace(QUICK, distance=1 - np.eye(20)), cloud(20)
     with pytest.raises(InputError, match="No threshold was found") as refusal:
-        strategy.plan(data, TWO, budget=30)
+        strategy.plan(data, TWO, budget=15)
     assert strategy.plan(data, TWO, budget=int(remedies(refusal.value)[0]["budget"])).total == 60
 
 
