@@ -12,6 +12,7 @@ from nbwlabel.session.labeler import Labeler, closest
 from nbwlabel.similarity.dtw import warping_path
 from nbwlabel.similarity.neighbours import squared_distances
 
+_CHUNK = 8192
 _LONGEST_ALIGNED = 2000  # a warping path takes memory in the square of the length
 
 
@@ -89,8 +90,9 @@ class Explainer:
         if isinstance(plan := self.labeler.plan, MemoryPlan):
             return plan.partitions[number].owners
         coordinates = self.labeler.learner.coordinates()
-        sources = sorted({*self.answers.labels, *questions})
-        return closest(coordinates, coordinates[sources])
+        sources = coordinates[sorted({*self.answers.labels, *questions})]
+        chunks = np.array_split(coordinates, len(coordinates) // _CHUNK + 1)
+        return np.concatenate([closest(chunk, sources) for chunk in chunks])
 
     def _nearest_first(self, position: int, among: Positions, method: str) -> Positions:
         if not len(among):

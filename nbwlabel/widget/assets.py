@@ -30,4 +30,4 @@ def script(entry: str) -> str:
 
 def stylesheet(*more: str) -> str:
     """The styles that labelling needs, then those named."""
-    return "\n".join(map(asset, ("base.css", "desk.css", *more)))
+    return "\n".join(map(asset, ("base.css", "shell.css", "desk.css", "viewers.css", "tiles.css", *more)))

@@ -11,7 +11,8 @@ from nbwlabel.results.export import PathLike
 from nbwlabel.session.explain import Explainer
 from nbwlabel.session.interview import DEFAULT_ANNOTATOR, MAX_NOTE_LENGTH, Answer, check_name, synced
 from nbwlabel.session.session import Session
-from nbwlabel.widget.packet import Returned, write_packet
+from nbwlabel.widget.packet import write_packet
+from nbwlabel.widget.returned import Returned
 from nbwlabel.widget.state import Worklist
 
 if TYPE_CHECKING:
@@ -66,11 +67,13 @@ class LabelSession(Session):
     @property
     @synced
     def explainer(self) -> Explainer:
+        """What the answers so far speak for, by position. It does not follow later answers."""
         return Explainer(self.labeler, self._answers())
 
     @property
     @synced
     def worklist(self) -> Worklist:
+        """The questions and answers by position, which is quick enough for every key press."""
         answers = {position: record.code for position, record in self._mine.items()}
         return Worklist(self._round_positions(), list(self._audited), self._pending_positions(), answers)
 
@@ -133,13 +136,13 @@ class LabelSession(Session):
 
     def _match(self, returned: Returned) -> dict[str, int]:
         """Check that a file answers this session's question, and find its samples."""
-        if not returned.is_for(self.task):
+        if returned.task != returned.tokens.of_text(self.task):
             raise InputError(
                 f"These answers are for another task than {self.task!r}. Open the session with that task=."
             )
         for name in returned.classes:
-            self._name(name)
-        positions = returned.positions(self.data)
+            self._name(name)  # refuses a class that this task never had
+        positions = returned.tokens.find(self.data, {*returned.labels, *returned.notes})
         strangers = len(returned.labels.keys() - positions)
         if strangers and strangers == len(returned.labels):
             raise InputError(
@@ -147,10 +150,7 @@ class LabelSession(Session):
                 "Open the session on the data that the packet was made from."
             )
         if strangers:
-            message = (
-                f"Left out {strangers:,} answers, whose samples have changed or are no longer in the data."
-            )
-            warnings.warn(message, stacklevel=4)
+            warnings.warn(f"Left out {strangers:,} answers whose samples changed or are gone.", stacklevel=4)
         return positions
 
     @contextmanager

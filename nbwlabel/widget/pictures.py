@@ -27,7 +27,7 @@ class Size(NamedTuple):
 THUMBNAIL = Size(240, 200, channels=3, characters=200)
 VIEW = Size(1400, 2400)
 DETAIL = Size(8192, 2400)
-OFFLINE = Size(2400, 20_000)
+OFFLINE = Size(1600, 20_000)
 
 
 def kind_of(data: Samples) -> str:

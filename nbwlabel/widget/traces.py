@@ -13,7 +13,7 @@ Floats = NDArray[np.float64]
 
 _SCALE_SERIES = 2000
 _SCALE_VALUES = 20_000_000
-_MOST_FLATTENING = 5
+_MOST_FLATTENING = 6
 
 
 def trace(
@@ -91,10 +91,20 @@ def _measure_scale(data: TimeSeries) -> tuple[Floats, Floats]:
 
 
 def _axis(least: Floats, most: Floats) -> tuple[float, float]:
+    """The widest range on which a typical series is still legible. Those beyond it widen it when shown."""
     least, most = least[~np.isnan(least)], most[~np.isnan(most)]
     if not len(least):
         return 0, 1
-    low, high = np.quantile(least, 0.05, method="lower"), np.quantile(most, 0.95, method="higher")
-    room = (high - low) / 2
-    low, high = least[least >= low - room].min(), most[most <= high + room].max()
-    return (low, high) if low < high else (low - 1, high + 1)
+
+    def without(share: float) -> tuple[float, float]:
+        low, high = np.quantile(least, share, method="lower"), np.quantile(most, 1 - share, method="higher")
+        room = (high - low) / 2
+        low, high = least[least >= low - room].min(), most[most <= high + room].max()
+        return (low, high) if low < high else (low - 1, high + 1)
+
+    def is_legible(axis: tuple[float, float]) -> bool:
+        shown = np.maximum(most, axis[1]) - np.minimum(least, axis[0])
+        return bool(np.median((most - least) / shown) >= 1 / _MOST_FLATTENING)
+
+    axes = [without(share) for share in (0.05, 0.1, 0.25, 0.5)]
+    return next(filter(is_legible, axes), axes[0])

@@ -36,6 +36,11 @@ def test_a_packet_works_offline_survives_a_reload_and_comes_back(page, open_pack
     assert alarm_session.unsure_ids == [widget.ids[2]]
     assert all(url.startswith("file:") for url in requests)
 
+    page.once("dialog", lambda dialog: dialog.accept())
+    widget.click("Erase from this browser")
+    page.reload()
+    widget.expect_done(0)
+
 
 def test_a_browser_that_stores_nothing_says_so(page, open_packet, alarm_session):
     page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full') }")

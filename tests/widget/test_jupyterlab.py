@@ -108,17 +108,18 @@ def test_classes_are_added_and_renamed_midway(notebook):
     widget = notebook.run(alarm_cell("budget=12")).focus()
     widget.press("1")
     widget.click("Edit classes")
-    for field, text in ("Rename suppress", "artefact"), ("Add a class", "probe off"):
-        widget.root.get_by_label(field).fill(text)
-        widget.page.keyboard.press("Enter")
-        expect(widget.root.get_by_label(f"Rename {text}")).to_be_visible()
+    widget.root.get_by_label("Name of class 1").fill("artefact")
+    widget.root.get_by_label("Add a class").focus()
+    expect(widget.root.locator(".saved")).to_contain_text("artefact")
+    widget.page.keyboard.type("probe 2 off\n1")
+    expect(widget.root.get_by_label("Name of class 3")).to_have_value("probe 2 off")
     widget.root.get_by_label("Add a class").fill("keep")
     widget.page.keyboard.press("Enter")
     expect(widget.alert).to_contain_text("own name")
     widget.click("Done editing")
     widget.press("3")
     widget.expect_done(2)
-    assert notebook.python("", "session.answers['label'].tolist()") == ["artefact", "probe off"]
+    assert notebook.python("", "session.answers['label'].tolist()") == ["artefact", "probe 2 off"]
 
 
 def test_a_slip_is_listed_for_a_second_look(notebook):

@@ -94,14 +94,10 @@ def test_a_failed_write_shows_and_does_not_advance(notebook):
     assert answered(notebook) == [key]
 
 
-def test_answers_survive_a_reload_a_restart_and_a_killed_kernel(notebook):
+def test_answers_survive_a_restart_a_killed_kernel_and_a_reload(notebook):
     widget = notebook.run(f"{notebook.setup}\n{SESSION}").focus()
     keys = [widget.press("1")]
     widget.expect_done(1)
-
-    notebook.reload()
-    keys.append(widget.focus().press("2"))
-    widget.expect_done(2)
 
     def kill():
         os.kill(notebook.python("", "os.getpid()"), signal.SIGKILL)
@@ -117,7 +113,12 @@ def test_answers_survive_a_reload_a_restart_and_a_killed_kernel(notebook):
 
         notebook.wait_until_idle()
         notebook.run(f"{notebook.setup}\n{SESSION}")
-        expect(widget.root.locator(".greeting")).to_contain_text(f"Found {len(keys)} earlier answers")
+        expect(widget.root.locator(".greeting")).to_contain_text(f"Found {len(keys)} earlier answer")
         assert answered(notebook) == keys
         keys.append(widget.focus().press("2"))
         widget.expect_done(len(keys))
+
+    notebook.reload()
+    keys.append(widget.focus().press("1"))
+    widget.expect_done(4)
+    assert answered(notebook) == keys

@@ -47,6 +47,15 @@ def test_a_packet_asks_the_rest_of_the_budget_or_n(alarm_session):
         alarm_session.export_packet("review.html")
 
 
+def test_a_packet_is_refused_if_misnamed_or_too_large(alarm_session, monkeypatch):
+    with pytest.raises(nbw.InputError, match=r"must end in \.html"):
+        alarm_session.export_packet("nbwlabel.sqlite")
+    monkeypatch.setattr("nbwlabel.widget.packet.MAX_BYTES", 7000)
+    with pytest.raises(nbw.InputError, match="n=3 or fewer"):
+        alarm_session.export_packet("review.html")
+    assert [path.name for path in Path().iterdir()] == ["nbwlabel.sqlite"]
+
+
 def test_answers_find_their_samples_in_reordered_and_extended_data(alarm_session):
     ids, packet = alarm_session.questions_at_once(), export(alarm_session)
     more = [*alarm_session.data, np.arange(9.0)[:, None]]

@@ -63,6 +63,12 @@ def test_one_wild_series_does_not_flatten_the_shared_scale():
     assert picture(data, 3, VIEW)["channels"][0]["least"] == -5000
 
 
+def test_a_minority_of_far_larger_signals_does_not_flatten_the_rest():
+    pleth = np.sin(np.arange(50.0))
+    low, high = shared_scale(nbw.TimeSeries([pleth] * 70 + [100 + 30 * pleth] * 30))
+    assert (low, high) == (pleth.min(), pleth.max())
+
+
 def test_channels_in_one_unit_share_a_gain_unless_it_would_flatten_one():
     values = np.array([[[-1, -2, 90, 0], [1, 2, 100, 1.0]]])
     low, high = shared_scale(nbw.TimeSeries(values, units=["mV", "mV", "%", "%"]))

@@ -9,7 +9,7 @@ const PATIENCE_MS = 3000;
 
 /**
  * A host has `call(method, parameters)`, which returns a promise; the classes of its `pages`; `finish(app)`,
- * which draws the finish screen; `save(app)` and its `saveTitle`; and `live`, which is true with a kernel.
+ * which fills the finish screen; `save(app)` and its `saveTitle`; and `live`, which is true with a kernel.
  */
 export class App {
   #pages = new Map();
@@ -51,6 +51,11 @@ export class App {
   redraw() {
     this.header.update(this.#title);
     this.page.update();
+  }
+
+  /** The samples of one queue, such as "audit". */
+  keysOf(id) {
+    return this.state.queues.find((queue) => queue.id === id)?.keys ?? [];
   }
 
   get page() {
@@ -146,7 +151,8 @@ export class App {
   #warnOfDelay() {
     const unsaved = this.#saving ? "Your last answer is not saved yet. " : "";
     const text = `${unsaved}The kernel is busy or has stopped. If it was restarted, run the cell again.`;
-    return this.#warn(".caution", text, button(".quiet", "Try again", () => this.#reload()));
+    const retry = button(".quiet", "Try again", () => this.#reload());
+    return this.#warn(".caution", text, retry);
   }
 
   #warn(kind, text, action) {
@@ -172,10 +178,10 @@ export class App {
     event.stopPropagation();
     if (typing) return this.#onTyping(event);
     if (!this.state || (target.matches("input") && key.startsWith("Arrow"))) return;
-    if (undo || key === "?") {
-      if (!event.repeat) undo ? this.undo() : this.header.keys.click();
-    } else if (!this.page.onKey(event) && !(key === "Enter" && event.repeat)) return;
-    event.preventDefault();
+    const own = undo ? () => this.undo() : key === "?" && (() => this.header.keys.click());
+    if (own && !event.repeat) own();
+    // A held Enter would press a focused class button again and again.
+    if (own || this.page.onKey(event) || (key === "Enter" && event.repeat)) event.preventDefault();
   }
 
   #onTyping(event) {

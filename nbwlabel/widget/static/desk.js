@@ -62,7 +62,7 @@ export class Desk {
     if (key === "n") this.note.element.focus();
     else if (code === undefined) return this.viewer.onKey(event);
     else if (!this.#inSight) this.viewer.element.scrollIntoView({ block: "nearest" });
-    else if (!event.repeat) this.#answer(code);
+    else if (!event.repeat && !this.palette.editing) this.#answer(code);
     return true;
   }
 

@@ -62,6 +62,11 @@ export function button(selector, content, onclick, attributes = {}) {
   return h(`button${selector}`, { type: "button", onclick, ...attributes }, content);
 }
 
+/** A button that ignores the second half of a double click, which would act on the next sample. */
+export function firmButton(selector, content, action, attributes) {
+  return button(selector, content, (event) => event.detail > 1 || action(), attributes);
+}
+
 /** A button that stays pressed. */
 export function toggle(content, onchange, attributes = {}) {
   const element = button(".quiet", content, flip, { "aria-pressed": false, ...attributes });

@@ -56,7 +56,7 @@ export class Facts {
   }
 
   #describe(key) {
-    return `Speaks for ${this.#reach.has(key) ? plural(this.#reach.get(key), "sample") : "…"}`;
+    return `Speaks for ${this.#reach.size ? plural(this.#reach.get(key) ?? 0, "sample") : "…"}`;
   }
 
   #want(what, on) {
@@ -83,7 +83,13 @@ export class Facts {
     const guess = await this.app.call("guess", { key });
     if (!guess) return h("p.muted", {}, "This sample is answered blind, so no guess is shown.");
     const sure = guess.code >= 0 && h("span.muted", {}, `${percent(guess.confidence)} ${guess.measure}`);
-    return h("p.cluster", {}, h("span.muted", {}, "Guess:"), chip(this.app.classes[guess.code], "none yet"), sure);
+    return h(
+      "p.cluster",
+      {},
+      h("span.muted", {}, "Guess:"),
+      chip(this.app.classes[guess.code], "none yet"),
+      sure,
+    );
   }
 
   async #strips(key, round) {

@@ -1,9 +1,8 @@
 // The samples given each class, least confident first. One click corrects a label.
 
 import { chip, swatch } from "./classes.js";
-import { button, fill, h, later } from "./dom.js";
+import { button, fill, firmButton, h, later } from "./dom.js";
 import { Grid } from "./grid.js";
-import { single } from "./palette.js";
 import { Tabs } from "./tabs.js";
 import { number, percent } from "./words.js";
 
@@ -45,7 +44,10 @@ export class Gallery {
   async #fetch(method, code) {
     const { app } = this;
     await app.prepared(method);
-    const [summary, samples] = await Promise.all([app.call("summary", { method }), app.call("gallery", { method, code })]);
+    const [summary, samples] = await Promise.all([
+      app.call("summary", { method }),
+      app.call("gallery", { method, code }),
+    ]);
     if (method !== this.method || code !== this.#code) return null;
     const tabs = app.classes.map((type) => ({ id: type.code, type, count: summary.counts[type.code] }));
     this.tabs.show(summary.unlabelled ? [...tabs, { id: -1, count: summary.unlabelled }] : tabs, code);
@@ -53,9 +55,16 @@ export class Gallery {
     this.grid.show([]); // its buttons may be for classes since renamed
     this.update();
     if (!samples.length) return h("p.empty", {}, "No sample was given this label without being asked.");
-    const hint = "Samples not asked, least confident first. Click a class to correct one, or the sample to see why.";
+    const hint =
+      "Samples not asked, least confident first. Click a class to correct one, or the sample to see why.";
     const refresh = button("", "Sort again", () => this.load(method));
-    return h("div.stack.close", {}, h("p.muted", {}, hint), this.grid.element, h("div.actions", {}, this.#more, refresh));
+    return h(
+      "div.stack.close",
+      {},
+      h("p.muted", {}, hint),
+      this.grid.element,
+      h("div.actions", {}, this.#more, refresh),
+    );
   }
 
   #showMore() {
@@ -68,8 +77,16 @@ export class Gallery {
     const named = classes.length <= MOST_NAMED_CORRECTIONS;
     const correction = (type) => {
       const described = { "aria-label": `Label as ${type.name}`, title: type.name };
-      return button("", named ? chip(type) : swatch(type), single(() => this.app.answer(key, type.code)), described);
+      return firmButton(
+        "",
+        named ? chip(type) : swatch(type),
+        () => this.app.answer(key, type.code),
+        described,
+      );
     };
-    return classes.length <= MOST_CORRECTIONS && h(`div.corrections${named ? ".named" : ""}`, {}, classes.map(correction));
+    return (
+      classes.length <= MOST_CORRECTIONS &&
+      h(`div.corrections${named ? ".named" : ""}`, {}, classes.map(correction))
+    );
   }
 }

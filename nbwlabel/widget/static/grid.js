@@ -28,7 +28,10 @@ export class Grid {
         tabindex: key === (current ?? keys[0]) ? 0 : -1,
       });
     });
-    fill(this.element, [...this.#tiles.values()].map((tile) => tile.element));
+    fill(
+      this.element,
+      [...this.#tiles.values()].map((tile) => tile.element),
+    );
     revealIn(this.element, this.#tiles.get(current)?.element);
   }
 

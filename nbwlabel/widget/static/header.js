@@ -23,16 +23,29 @@ export class Header {
   #gaps = [];
   #lastAnswer;
   #text = h("span.tally");
-  #bar = h("div.meter", { role: "progressbar", "aria-label": "Questions answered", "aria-valuemin": 0 }, h("div"));
+  #bar = h(
+    "div.meter",
+    { role: "progressbar", "aria-label": "Questions answered", "aria-valuemin": 0 },
+    h("div"),
+  );
   #help = h("div");
 
   constructor(app) {
     this.app = app;
     this.tabs = new Tabs(".pages", "Pages", (id) => app.open(id));
-    this.keys = toggle("Keys", (on) => fill(this.#help, on && keyList(app.live)), { "aria-keyshortcuts": "?" });
+    this.keys = toggle("Keys", (on) => fill(this.#help, on && keyList(app.live)), {
+      "aria-keyshortcuts": "?",
+    });
     const download = button(".quiet", app.host.saveTitle, () => app.host.save(app));
     const hint = h("span.unfocused", {}, "Click here to use the keyboard");
-    const row = h("div.header-row", {}, this.tabs.element, hint, this.#text, h("span.cluster", {}, download, this.keys));
+    const row = h(
+      "div.header-row",
+      {},
+      this.tabs.element,
+      hint,
+      this.#text,
+      h("span.cluster", {}, download, this.keys),
+    );
     this.element = h("header", {}, row, this.#bar, this.#help);
   }
 
@@ -46,7 +59,10 @@ export class Header {
 
   update(page) {
     const { done, total } = this.app.state;
-    this.tabs.show(this.app.host.pages.map(({ title }) => ({ id: title, name: title })), page);
+    this.tabs.show(
+      this.app.host.pages.map(({ title }) => ({ id: title, name: title })),
+      page,
+    );
     const pace = this.#gaps.reduce((sum, gap) => sum + gap, 0) / this.#gaps.length;
     const left = this.#gaps.length >= 3 && done < total && ` · ${duration(pace * (total - done))} left`;
     fill(this.#text, h("b", {}, number(done)), ` of ${number(total)}`, left);
@@ -57,6 +73,15 @@ export class Header {
 
 function keyList(live) {
   const entry = ([keys, action]) =>
-    h("div", {}, h("dt", {}, keys.split(" ").map((key) => h("kbd", {}, key))), h("dd", {}, action));
+    h(
+      "div",
+      {},
+      h(
+        "dt",
+        {},
+        keys.split(" ").map((key) => h("kbd", {}, key)),
+      ),
+      h("dd", {}, action),
+    );
   return h("dl.keys", {}, KEY_LIST.filter(([keys]) => live || keys !== "S").map(entry));
 }

@@ -9,7 +9,9 @@ export class ImageViewer {
     const range = { type: "range", min: -2, max: 2, step: 0.05, value: 0 };
     return h("input", { ...range, "aria-label": name, oninput: () => this.#adjust() });
   });
-  #restore = button(".quiet", "Reset", () => this.#adjust(0), { "aria-label": "Reset brightness and contrast" });
+  #restore = button(".quiet", "Reset", () => this.#adjust(0), {
+    "aria-label": "Reset brightness and contrast",
+  });
   #reduced = false;
 
   constructor(pictures) {

@@ -16,7 +16,14 @@ export class Inspector {
     Object.assign(this, { app, close, facts: new Facts(app) });
     this.desk = new Desk(app, { onanswered: () => this.#step(1), facts: this.facts.element });
     const back = button(".quiet", "← Back", close, { "aria-keyshortcuts": "Escape" });
-    this.element = h("div.stack.close", {}, h("div", {}, back), this.desk.element, this.facts.panel, this.#why);
+    this.element = h(
+      "div.stack.close",
+      {},
+      h("div", {}, back),
+      this.desk.element,
+      this.facts.panel,
+      this.#why,
+    );
   }
 
   /** The arrows move among `keys`. */
@@ -34,7 +41,8 @@ export class Inspector {
   onKey(event) {
     if (this.desk.onKey(event)) return true;
     if (event.key === "Escape") this.close();
-    else if (event.key === "ArrowLeft" || event.key === "ArrowRight") this.#step(event.key === "ArrowLeft" ? -1 : 1);
+    else if (event.key === "ArrowLeft" || event.key === "ArrowRight")
+      this.#step(event.key === "ArrowLeft" ? -1 : 1);
     else return false;
     return true;
   }
@@ -46,13 +54,27 @@ export class Inspector {
 }
 
 async function explain(app, key, method) {
-  const { code, confidence, measure, answered, nearest, voters, alignment } = await app.call("why", { key, method });
+  const { code, confidence, measure, answered, nearest, voters, alignment } = await app.call("why", {
+    key,
+    method,
+  });
   const reason = answered ? "as answered" : code >= 0 && `with ${percent(confidence)} ${measure}`;
-  const verdict = h("p.cluster", {}, h("b", {}, "Label:"), chip(app.classes[code], "none"), h("span.muted", {}, reason));
-  const votes = voters.map(([seed, , given]) => h("span.cluster", {}, `Seed ${seed + 1}: `, chip(app.classes[given])));
+  const verdict = h(
+    "p.cluster",
+    {},
+    h("b", {}, "Label:"),
+    chip(app.classes[code], "none"),
+    h("span.muted", {}, reason),
+  );
+  const votes = voters.map(([seed, , given]) =>
+    h("span.chip", {}, `Seed ${seed + 1}: `, chip(app.classes[given])),
+  );
   const labels = new Map(nearest);
-  const answers = strip(app, "The nearest answers", [...labels.keys()], (other) => chip(app.classes[labels.get(other)]));
-  const pictures = alignment.length && (await Promise.all([key, nearest[0][0]].map((each) => app.pictures.view(each))));
+  const answers = strip(app, "The nearest answers", [...labels.keys()], (other) =>
+    chip(app.classes[labels.get(other)]),
+  );
+  const pictures =
+    alignment.length && (await Promise.all([key, nearest[0][0]].map((each) => app.pictures.view(each))));
   const title = "DTW alignment with the nearest answer, which is below";
   const aligned = pictures ? h("section", {}, h("h4", {}, title), alignmentPlot(pictures, alignment)) : null;
   return h(
@@ -76,6 +98,11 @@ function alignmentPlot(pictures, links) {
     .filter((line) => !line.some(Number.isNaN))
     .map(([x1, y1, x2, y2]) => svg("line.link-line", { x1, y1, x2, y2 }));
   const traces = pictures.map((picture, side) => tracePath(picture, channels[side], x, ys[side]));
-  const frame = { viewBox: "0 0 600 190", preserveAspectRatio: "none", role: "img", "aria-label": "DTW alignment" };
+  const frame = {
+    viewBox: "0 0 600 190",
+    preserveAspectRatio: "none",
+    role: "img",
+    "aria-label": "DTW alignment",
+  };
   return svg("svg.alignment", frame, lines, traces);
 }

@@ -21,7 +21,10 @@ export function connect(model, onnews) {
 
   function catchUp() {
     // A failure can wait until the expert asks for something.
-    call("state").then(({ state }) => onnews(state), () => {});
+    call("state").then(
+      ({ state }) => onnews(state),
+      () => {},
+    );
   }
 
   function call(method, parameters = {}) {

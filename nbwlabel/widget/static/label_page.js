@@ -31,7 +31,11 @@ export class LabelPage {
     this.desk = new Desk(app, { onanswered, facts: this.facts?.element, remarks: this.#remarks });
     this.tabs = new Tabs(".queues", "Queues", (id) => this.openQueue(id), drawQueueTab);
     this.grid = new Grid(app, (key) => this.#go(this.#queueId, key));
-    this.redrawFinish = redrawing(this.#finish, () => app.host.finish(app));
+    this.redrawFinish = redrawing(this.#finish, () => [
+      h("div.seal", { "aria-hidden": true }, "✓"),
+      h("h3", {}, "All questions answered"),
+      app.host.finish(app),
+    ]);
     this.element = h("div", {}, this.#top, this.tabs.element, this.grid.element);
   }
 
@@ -81,7 +85,9 @@ export class LabelPage {
     const others = queues.filter((queue) => queue !== own && queue.id !== "disputes");
     return [rotated ?? [], others]
       .flat()
-      .flatMap((queue) => queue.keys.filter((each) => this.#isOpen(queue, each)).map((each) => [queue.id, each]));
+      .flatMap((queue) =>
+        queue.keys.filter((each) => this.#isOpen(queue, each)).map((each) => [queue.id, each]),
+      );
   }
 
   #advance(key) {
@@ -114,16 +120,24 @@ export class LabelPage {
       this.#drawSample(queue, this.#key);
     }
     const left = (each) => each.keys.filter((key) => this.#isOpen(each, key)).length;
-    this.tabs.show(queues.map((each) => ({ id: each.id, name: each.name, left: left(each) })), this.#queueId);
+    this.tabs.show(
+      queues.map((each) => ({ id: each.id, name: each.name, left: left(each) })),
+      this.#queueId,
+    );
     this.grid.show(queue?.keys ?? [], this.#key, (key) => this.facts?.aside(key));
   }
 
   #drawSample(queue, key) {
     const { state, classes } = this.app;
-    const ahead = this.#openAfter(key).slice(0, SAMPLES_AHEAD).map(([, next]) => next);
+    const ahead = this.#openAfter(key)
+      .slice(0, SAMPLES_AHEAD)
+      .map(([, next]) => next);
     this.desk.show(key, { settling: queue.id === "disputes", ahead });
     this.facts?.show(key, queue);
-    const opinions = queue.opinions?.[queue.keys.indexOf(key)].map(([reader, code]) => [reader, classes[code]]);
+    const opinions = queue.opinions?.[queue.keys.indexOf(key)].map(([reader, code]) => [
+      reader,
+      classes[code],
+    ]);
     const missing = state.done >= MISSING_NOTICE_AFTER && missingNotice(this.app);
     this.#redrawRemarks({ opinions, remark: queue.remark ?? missing });
     if (state.pending.length === 1 && this.#wasOpen && state.total - state.done > 1) this.#foresee(key);
@@ -142,5 +156,8 @@ export class LabelPage {
 }
 
 function drawQueueTab({ name, left }) {
-  return [name, left ? h("span.pill", { title: "Left to answer" }, left) : h("span.tick", { title: "Done" }, "✓")];
+  return [
+    name,
+    left ? h("span.pill", { title: "Left to answer" }, left) : h("span.tick", { title: "Done" }, "✓"),
+  ];
 }

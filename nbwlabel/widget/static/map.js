@@ -15,8 +15,15 @@ export async function mapView(app, method, inspect) {
 }
 
 class SampleMap {
-  #canvas = h("canvas", { role: "img", "aria-label": "Map of the samples. The gallery lists the same samples." });
-  #preview = h("div.preview", {}, h("p.muted", {}, "Point at a sample to see it, and click to see why it has its label."));
+  #canvas = h("canvas", {
+    role: "img",
+    "aria-label": "Map of the samples. The gallery lists the same samples.",
+  });
+  #preview = h(
+    "div.preview",
+    {},
+    h("p.muted", {}, "Point at a sample to see it, and click to see why it has its label."),
+  );
   #hovered;
   #pressed;
 
@@ -26,7 +33,8 @@ class SampleMap {
       onpointermove: (event) => this.#hover(this.#pointAt(event)),
       onpointerdown: (event) => (this.#pressed = event),
       onclick: (event) => {
-        const dragged = Math.hypot(event.clientX - this.#pressed.clientX, event.clientY - this.#pressed.clientY) > 4;
+        const dragged =
+          Math.hypot(event.clientX - this.#pressed.clientX, event.clientY - this.#pressed.clientY) > 4;
         const point = this.#pointAt(event);
         if (!dragged && point !== undefined) inspect(points.keys[point], []);
       },
@@ -35,15 +43,25 @@ class SampleMap {
     this.zoom = new Zoom(stage, () => this.#draw());
     const about = `${number(points.keys.length)} samples. Alike ones lie together, and ringed ones were answered.`;
     const toolbar = h("div.toolbar", {}, h("span.muted", {}, about), h("span.tools", {}, this.zoom.element));
-    const legend = h("div.legend", {}, app.classes.map((type) => chip(type)));
-    this.element = h("div.atlas", {}, h("div", {}, stage, toolbar), h("div.stack.close", {}, this.#preview, legend));
+    const legend = h(
+      "div.legend",
+      {},
+      app.classes.map((type) => chip(type)),
+    );
+    this.element = h(
+      "div.atlas",
+      {},
+      h("div", {}, stage, toolbar),
+      h("div.stack.close", {}, this.#preview, legend),
+    );
     new ResizeObserver(() => this.#draw()).observe(stage);
   }
 
   #pixels() {
     const { clientWidth, clientHeight } = this.#canvas;
     const { scale, left, top } = this.zoom;
-    const along = (place, start, size) => (MAP_MARGIN + (place / 1000) * (size - 2 * MAP_MARGIN) - start * size) * scale;
+    const along = (place, start, size) =>
+      (MAP_MARGIN + (place / 1000) * (size - 2 * MAP_MARGIN) - start * size) * scale;
     return this.points.places.map(([x, y]) => [along(x, left, clientWidth), along(y, top, clientHeight)]);
   }
 
@@ -77,7 +95,12 @@ class SampleMap {
       pen.globalAlpha = ringed ? 1 : 0.7;
       pixels.forEach((pixel, point) => {
         if (answered[point] !== ringed) return;
-        drawMarker(pen, pixel, ringed ? radius + 2.5 : radius, this.app.classes[codes[point]] ?? UNLABELLED_LOOK);
+        drawMarker(
+          pen,
+          pixel,
+          ringed ? radius + 2.5 : radius,
+          this.app.classes[codes[point]] ?? UNLABELLED_LOOK,
+        );
         if (ringed) pen.stroke();
       });
     }
@@ -87,9 +110,15 @@ class SampleMap {
 function drawMarker(pen, [x, y], radius, { colour, shape }) {
   pen.beginPath();
   if (shape === "diamond") {
-    [[0, -1], [1, 0], [0, 1], [-1, 0]].forEach(([dx, dy]) => pen.lineTo(x + 1.3 * dx * radius, y + 1.3 * dy * radius));
+    [
+      [0, -1],
+      [1, 0],
+      [0, 1],
+      [-1, 0],
+    ].forEach(([dx, dy]) => pen.lineTo(x + 1.3 * dx * radius, y + 1.3 * dy * radius));
     pen.closePath();
-  } else pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, shape === "circle" ? radius : radius / 2.5);
+  } else
+    pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, shape === "circle" ? radius : radius / 2.5);
   pen.fillStyle = colour;
   pen.fill();
 }

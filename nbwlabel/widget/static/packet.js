@@ -38,7 +38,11 @@ class Log {
   }
 
   latest(field) {
-    return new Map(this.read().filter((entry) => field in entry).map((entry) => [entry.key, entry[field]]));
+    return new Map(
+      this.read()
+        .filter((entry) => field in entry)
+        .map((entry) => [entry.key, entry[field]]),
+    );
   }
 
   state() {
@@ -78,17 +82,29 @@ const PACKET_METHODS = {
 
 function saveAnswers() {
   const tokens = (field) => [...log.latest(field)].map(([key, value]) => [samples[key].token, value]);
-  const answers = Object.fromEntries(tokens("code").map(([token, code]) => [token, code === UNSURE ? null : code]));
+  const answers = Object.fromEntries(
+    tokens("code").map(([token, code]) => [token, code === UNSURE ? null : code]),
+  );
   const file = { ...heading, saved: Date.now(), answers, notes: Object.fromEntries(tokens("note")) };
   saveFile(`answers-${heading.packet.slice(0, 6)}.json`, JSON.stringify(file, null, 1), "application/json");
 }
 
+function erase() {
+  const sure = confirm(
+    "Erase your answers and notes from this browser? Only a file that you saved will keep them.",
+  );
+  if (sure) packetApp.adopt(log.write([]).state);
+}
+
 function thanks() {
   return [
-    h("div.seal", { "aria-hidden": true }, "✓"),
-    h("h3", {}, "All questions answered"),
     h("p.muted", {}, "One step is left: save the answers file, and send it to whoever sent you this page."),
-    h("div.actions", {}, button(".primary", "Save the answers file", saveAnswers)),
+    h(
+      "div.actions",
+      {},
+      button(".primary", "Save the answers file", saveAnswers),
+      button(".quiet", "Erase from this browser", erase),
+    ),
   ];
 }
 

@@ -1,31 +1,32 @@
 // The class buttons, which are also the legend of the keys, and the form that edits classes.
 
 import { UNSURE, swatch } from "./classes.js";
-import { button, h, redrawing, set } from "./dom.js";
+import { button, firmButton, h, redrawing, set } from "./dom.js";
 
 export class Palette {
   #list = h("div.classes", { role: "group", "aria-label": "Classes" });
-  #redraw = redrawing(this.#list, ([classes, editing]) =>
-    editing ? this.#form(classes) : classes.map((type) => this.#classButton(type)),
+  #redraw = redrawing(this.#list, () =>
+    this.editing ? this.#form(this.app.classes) : this.app.classes.map((type) => this.#classButton(type)),
   );
-  #editing = false;
+  editing = false;
   #chosen;
 
   constructor(app, onanswer) {
     Object.assign(this, { app, onanswer });
-    this.unsure = command("U", "Unsure", single(() => onanswer(UNSURE)));
-    this.edit = button(".link", "Edit classes", () => this.#setEditing(!this.#editing));
-    const commands = h("div.commands", {}, this.unsure, command("Z", "Undo", single(() => app.undo())));
-    this.element = [this.#list, commands];
+    this.unsure = command("U", "Unsure", () => onanswer(UNSURE));
+    this.edit = button(".link", "Edit classes", () => this.#setEditing(!this.editing));
+    const undo = command("Z", "Undo", () => app.undo());
+    this.element = [this.#list, h("div.commands", {}, this.unsure, undo)];
   }
 
   /** `chosen` is the code of the answer that the sample in view has, if any. */
   show(chosen) {
     const { classes, counts } = this.app;
     this.#chosen = chosen;
-    this.#redraw([classes, this.#editing]);
+    // A renaming must not rebuild the form, in which the expert may already be typing the next name.
+    this.#redraw(this.editing ? classes.length : classes);
     this.#list.classList.toggle("many", classes.length > 6);
-    this.#list.classList.toggle("wordy", classes.some(({ name }) => name.length > 12));
+    this.#list.classList.toggle("wordy", Math.max(...classes.map(({ name }) => name.length)) > 12);
     this.#list.querySelectorAll(".class").forEach((element, code) => {
       set(element, { "aria-pressed": code === chosen }).lastChild.textContent = counts[code] || "";
     });
@@ -33,14 +34,18 @@ export class Palette {
   }
 
   #classButton(type) {
-    const content = [swatch(type), h("span.name", {}, type.name), h("span.count", { title: "Answers so far" })];
+    const content = [
+      swatch(type),
+      h("span.name", {}, type.name),
+      h("span.count", { title: "Answers so far" }),
+    ];
     const described = { "aria-label": type.name, "aria-keyshortcuts": type.key, title: type.name };
-    const onclick = single(() => this.onanswer(type.code));
-    return button(".class", content, onclick, { ...described, style: { "--class": type.colour } });
+    const onclick = () => this.onanswer(type.code);
+    return firmButton(".class", content, onclick, { ...described, style: { "--class": type.colour } });
   }
 
   #setEditing(editing) {
-    this.#editing = editing;
+    this.editing = editing;
     this.edit.textContent = editing ? "Done editing" : "Edit classes";
     this.show(this.#chosen);
   }
@@ -49,9 +54,13 @@ export class Palette {
     const rename = (type) => {
       const onchange = async ({ target }) => {
         const renamed = await this.app.send("rename_class", { code: type.code, name: target.value });
-        if (!renamed) target.value = type.name;
+        if (!renamed) target.value = this.app.classes[type.code].name;
       };
-      const field = h("input", { value: type.name, "aria-label": `Rename ${type.name}`, onchange });
+      const field = h("input", {
+        value: type.name,
+        "aria-label": `Name of class ${type.code + 1}`,
+        onchange,
+      });
       return h("label.class-field", {}, swatch(type), field);
     };
     const onchange = ({ target }) => target.value && this.app.send("add_class", { name: target.value });
@@ -60,11 +69,8 @@ export class Palette {
   }
 }
 
-/** A click handler that ignores the second half of a double click, which would land on the next sample. */
-export function single(action) {
-  return (event) => event.detail > 1 || action();
-}
-
 function command(key, name, onclick) {
-  return button(".command", [h("kbd", { "aria-hidden": true }, key), name], onclick, { "aria-keyshortcuts": key });
+  return firmButton(".command", [h("kbd", { "aria-hidden": true }, key), name], onclick, {
+    "aria-keyshortcuts": key,
+  });
 }

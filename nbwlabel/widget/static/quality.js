@@ -1,8 +1,8 @@
 // How good the labels are, without known labels: the audit, progress and the readers' agreement.
 
+import { auditButton, settleButton } from "./actions.js";
 import { chip } from "./classes.js";
 import { button, h } from "./dom.js";
-import { auditButton } from "./finish.js";
 import { plotFold, section, table } from "./panels.js";
 import { decimal, number, percent, plural } from "./words.js";
 
@@ -10,34 +10,39 @@ export async function qualityView(app, method) {
   const { state } = app;
   await app.prepared(method);
   const [estimate, readers] = await Promise.all([app.call("estimate", { method }), app.call("readers")]);
-  const stopping = "Once few labels change and accuracy has levelled off, more answers will add little.";
-  const ablation = "Each threshold used so far whose memories all have answers, scored on the audit.";
   return h(
     "div.stack",
     {},
     section("Audit", estimate ? estimateSheet(app, estimate) : auditOffer(), auditActions(app)),
     readers.length > 0 && readersSection(app, readers),
-    state.answers.length > 1 && plotFold(app, "progress_plot", "When to stop", stopping, { open: true }),
-    estimate && state.seeded && plotFold(app, "audited_ablation_plot", "Audited ablation", ablation),
+    state.answers.length > 1 && plotFold(app, "progress_plot", { open: true }),
+    estimate && state.seeded && plotFold(app, "audited_ablation_plot"),
   );
 }
 
 export function accuracyHeadline({ estimate, low, high, samples }) {
   return [
     h("p.headline.accuracy", {}, h("b", {}, percent(estimate)), "estimated accuracy"),
-    h("p.muted", {}, `95% interval ${percent(low)} to ${percent(high)}, from ${plural(samples, "audited sample")}`),
+    h(
+      "p.muted",
+      {},
+      `95% interval ${percent(low)} to ${percent(high)}, from ${plural(samples, "audited sample")}`,
+    ),
   ];
 }
 
 function auditOffer() {
-  const text = "Answer a random sample blind, and the accuracy of all the labels follows, with a 95% interval.";
+  const text =
+    "Answer a random sample blind, and the accuracy of all the labels follows, with a 95% interval.";
   return h("p.muted", {}, text);
 }
 
 function auditActions(app) {
-  const left = app.state.queues.find((queue) => queue.id === "audit")?.keys.filter((key) => app.pending.has(key));
+  const left = app.keysOf("audit").filter((key) => app.pending.has(key));
   const resume = () => app.open("Label").openQueue("audit");
-  const action = left?.length ? button("", `Answer the ${number(left.length)} left`, resume) : auditButton(app);
+  const action = left.length
+    ? button("", `Answer the ${number(left.length)} left`, resume)
+    : auditButton(app);
   return h("div", {}, action);
 }
 
@@ -47,7 +52,10 @@ function estimateSheet({ classes }, [accuracy, ...rates]) {
     h("span.interval", { style: { "--low": low, "--high": high } }),
     h("span.muted", {}, `${percent(low)} to ${percent(high)}`),
   ];
-  const rows = classes.map((type) => [chip(type), ...rates.slice(2 * type.code, 2 * type.code + 2).flatMap(cells)]);
+  const rows = classes.map((type) => [
+    chip(type),
+    ...rates.slice(2 * type.code, 2 * type.code + 2).flatMap(cells),
+  ]);
   const heads = ["", "Precision", "", "95% interval", "Recall", "", "95% interval"];
   return [accuracyHeadline(accuracy), table(".estimate", heads, rows)];
 }
@@ -60,11 +68,9 @@ function readersSection(app, pairs) {
     decimal(kappa, 2),
     `${decimal(low, 2)} to ${decimal(high, 2)}`,
   ];
-  const disputes = app.state.queues.find((queue) => queue.id === "disputes")?.keys.length;
-  const settle = () => app.open("Label").openQueue("disputes");
   return section(
     "Readers",
     table(".readers", ["", "Samples", "Agreement", "Kappa", "95% interval"], pairs.map(cells)),
-    disputes > 0 && h("div", {}, button("", `Settle ${plural(disputes, "disagreement")}`, settle)),
+    h("div", {}, settleButton(app)),
   );
 }

@@ -39,17 +39,23 @@ export class ResultsPage {
   }
 
   update() {
-    const { blind, methods, queues } = this.app.state;
+    const { blind, methods } = this.app.state;
     if (blind) {
       this.leave();
       return fill(this.element, this.#hidden);
     }
     // A new audit takes its samples out of whatever is on show.
-    const audit = queues.find((queue) => queue.id === "audit")?.keys ?? [];
+    const audit = this.app.keysOf("audit");
     if (this.#inspecting && audit.includes(this.inspector.key)) this.leave();
     fill(this.element, this.row, this.#body);
-    this.views.show(Object.keys(RESULT_VIEWS).map((id) => ({ id, name: id })), this.#view);
-    this.methods.show(methods.map((id) => ({ id, name: METHOD_NAMES[id] })), this.#method);
+    this.views.show(
+      Object.keys(RESULT_VIEWS).map((id) => ({ id, name: id })),
+      this.#view,
+    );
+    this.methods.show(
+      methods.map((id) => ({ id, name: METHOD_NAMES[id] })),
+      this.#method,
+    );
     this.methods.element.hidden = methods.length < 2;
     if (this.#inspecting) this.inspector.update();
     else this.#refresh(audit.length);
@@ -63,10 +69,17 @@ export class ResultsPage {
   #refresh(audited) {
     const { app } = this;
     const draw = RESULT_VIEWS[this.#view];
-    const wanted = JSON.stringify([this.#view, this.#method, audited, app.state.classes, draw && app.state.revision]);
+    const wanted = JSON.stringify([
+      this.#view,
+      this.#method,
+      audited,
+      app.state.classes,
+      draw && app.state.revision,
+    ]);
     const stale = wanted !== this.#loaded;
     this.#loaded = wanted;
-    if (draw && stale) this.#content = later(draw(app, this.#method, (key, keys) => this.#inspect(key, keys)));
+    if (draw && stale)
+      this.#content = later(draw(app, this.#method, (key, keys) => this.#inspect(key, keys)));
     if (draw) return;
     this.#content = this.gallery.element;
     if (stale) this.gallery.load(this.#method);

@@ -54,7 +54,9 @@ export class ReviewPage {
     const place = this.#keys.indexOf(this.#key);
     this.desk.show(this.#key, { ahead: this.#keys.slice(place + 1, place + 3) });
     this.facts?.show(this.#key);
-    this.#redrawRemarks(this.#groupId === "suspects" ? this.app.classes[this.#suspects?.get(this.#key)] : null);
+    this.#redrawRemarks(
+      this.#groupId === "suspects" ? this.app.classes[this.#suspects?.get(this.#key)] : null,
+    );
   }
 
   reveal(key) {
@@ -76,7 +78,8 @@ export class ReviewPage {
 
   #open(id) {
     this.#groupId = id;
-    this.#empty.textContent = id === "suspects" ? "No answer disagrees with those around it." : "No answers yet.";
+    this.#empty.textContent =
+      id === "suspects" ? "No answer disagrees with those around it." : "No answers yet.";
     if (id === "suspects" && !this.#suspects) this.#loadSuspects();
     this.#keys = this.#groups().find((group) => group.id === id)?.keys ?? [];
     this.reveal((this.#key = this.#keys[0]));
@@ -84,8 +87,9 @@ export class ReviewPage {
 
   #groups() {
     const { answers, classes, notes, state } = this.app;
-    const audited = new Set(state.queues.find((queue) => queue.id === "audit")?.keys);
-    const given = (code) => [...answers.keys()].filter((key) => answers.get(key) === code && !audited.has(key));
+    const audited = new Set(this.app.keysOf("audit"));
+    const given = (code) =>
+      [...answers.keys()].filter((key) => answers.get(key) === code && !audited.has(key));
     const groups = [
       ...classes.map((type) => ({ id: type.code, type, keys: given(type.code) })),
       { id: UNSURE, name: "Unsure", keys: given(UNSURE) },

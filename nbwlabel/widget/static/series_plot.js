@@ -29,7 +29,9 @@ export function readout(picture, pixel, { span, width, height }) {
   const values = picture.channels.map((channel, place) => {
     const value = valueAt(picture, channel, point);
     const digits = Math.max(3 - Math.floor(Math.log10(channel.high - channel.low)), 0);
-    const text = Number.isNaN(value) ? "gap" : `${tickText(+value.toFixed(Math.min(digits, 100)))} ${channel.unit}`;
+    const text = Number.isNaN(value)
+      ? "gap"
+      : `${tickText(+value.toFixed(Math.min(digits, 100)))} ${channel.unit}`;
     return svg("text.reading", { x: width - 4, y: (place * height) / picture.channels.length + 14 }, text);
   });
   return [svg("line.axis", { x1: x, x2: x, y2: height }), values];
@@ -45,8 +47,7 @@ function channelRow(picture, channel, { x, span, width, height, fit }) {
     svg("text.level-mark", { x: -8, y: y(value) }, tickText(value)),
   ]);
   const gaps = channel.gaps.map(([start, end]) => band(".gap", [start - 0.5, end - 0.5], x, 2, height - 4));
-  const widened = !fit && (range[0] < channel.low || range[1] > channel.high);
-  const remark = channel.least == null ? "no data" : widened && "scale widened to fit";
+  const remark = remarkOn(channel, range);
   return [
     levels,
     svg("svg", { width, height }, gaps, tracePath(picture, channel, x, y, span)),
@@ -58,6 +59,13 @@ function channelRow(picture, channel, { x, span, width, height, fit }) {
       remark && svg("tspan.remark", { dx: 10 }, remark),
     ),
   ];
+}
+
+/** What could mislead about this channel's scale, if anything. */
+function remarkOn({ low, high, least, most }, [bottom, top]) {
+  if (least == null) return "no data";
+  if (least < most && most - least < (top - bottom) / 50) return "not flat: see Fit height";
+  return (bottom < low || top > high) && "scale widened to fit";
 }
 
 function eventMark(event, x, height) {

@@ -13,7 +13,12 @@ export class SeriesViewer {
   #plot = svg(
     "svg.plot",
     { role: "img", "aria-label": "The sample" },
-    svg("g", { transform: `translate(${PLOT_MARGIN.left} ${PLOT_MARGIN.top})` }, this.#drawing, this.#readout),
+    svg(
+      "g",
+      { transform: `translate(${PLOT_MARGIN.left} ${PLOT_MARGIN.top})` },
+      this.#drawing,
+      this.#readout,
+    ),
   );
   #fit = false;
   #picture;
@@ -22,7 +27,10 @@ export class SeriesViewer {
 
   constructor(pictures) {
     this.pictures = pictures;
-    const pointing = { onpointermove: (event) => this.#read(event), onpointerleave: () => fill(this.#readout) };
+    const pointing = {
+      onpointermove: (event) => this.#read(event),
+      onpointerleave: () => fill(this.#readout),
+    };
     this.element = h("div.stage", pointing, this.#plot);
     this.zoom = new Zoom(this.element, () => this.#onZoom());
     const title = "Scale each channel to this sample, instead of the scale that all samples share";
@@ -34,7 +42,9 @@ export class SeriesViewer {
     [this.key, this.#picture, this.#finer] = [key, picture, null];
     const height = picture.channels.length * LEAST_CHANNEL_HEIGHT + PLOT_MARGIN.top + PLOT_MARGIN.bottom;
     set(this.element, { style: { "min-height": `${height}px` } });
-    set(this.#plot, { "aria-label": `Plot of ${picture.channels.map((channel) => channel.name).join(", ")}` });
+    set(this.#plot, {
+      "aria-label": `Plot of ${picture.channels.map((channel) => channel.name).join(", ")}`,
+    });
     this.zoom.limit = Math.max(picture.length / 10, 1);
     this.zoom.reset();
   }

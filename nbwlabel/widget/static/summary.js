@@ -1,8 +1,8 @@
 // The labels in numbers: class counts, agreement and, given known labels, scores.
 
+import { auditButton, download } from "./actions.js";
 import { chip, missingNotice, swatch } from "./classes.js";
 import { button, fill, h, later } from "./dom.js";
-import { auditButton, download } from "./finish.js";
 import { METHOD_NAMES, bars, plotFold, section, table } from "./panels.js";
 import { accuracyHeadline } from "./quality.js";
 import { decimal, number, percent, plural } from "./words.js";
@@ -12,18 +12,19 @@ const LARGEST_POOL_PLOTTED_UNASKED = 10_000;
 export async function summaryView(app, method) {
   const { state } = app;
   await app.prepared(method);
-  const [summary, estimate] = await Promise.all(["summary", "estimate"].map((name) => app.call(name, { method })));
-  const open = state.size <= LARGEST_POOL_PLOTTED_UNASKED;
-  const thresholds = "A smaller threshold asks more questions. Set it with Memories(threshold=…).";
-  const [scores, turn] = state.scored && summary.answered ? scoresSection(app, method) : [];
-  const simulated = "Simulated sessions of several sizes, in which the known labels answer.";
+  const [summary, estimate] = await Promise.all(
+    ["summary", "estimate"].map((name) => app.call(name, { method })),
+  );
+  const started = summary.answered > 0;
+  const [scores, turn] = state.scored && started ? scoresSection(app, method) : [];
+  const open = state.seeded && started && state.size <= LARGEST_POOL_PLOTTED_UNASKED;
   return h(
     "div.stack",
     {},
-    summary.answered ? overview(app, method, summary, estimate) : h("p.muted", {}, "No answers yet, so no labels."),
+    started ? overview(app, method, summary, estimate) : h("p.muted", {}, "No answers yet, so no labels."),
     scores,
-    state.seeded && plotFold(app, "threshold_plot", "Questions against threshold", thresholds, { open: !summary.answered }),
-    state.scored && plotFold(app, "ablation_plot", "Ablation", simulated, { open: open && state.seeded && Boolean(scores), turn }),
+    state.seeded && plotFold(app, "threshold_plot", { open: !started }),
+    state.scored && plotFold(app, "ablation_plot", { open, turn }),
   );
 }
 
@@ -31,19 +32,35 @@ function overview(app, method, { counts, unlabelled, answered, measure, levels, 
   const { size } = app.state;
   const classRows = app.classes.map((type) => [chip(type), counts[type.code], type.colour]);
   const missing = missingNotice(app);
-  const labelled = [h("b", {}, number(size - unlabelled)), `of ${number(size)} labelled, from ${plural(answered, "answer")}`];
-  const offer = [h("p.muted", {}, "An audit measures how accurate these labels are."), h("div", {}, auditButton(app))];
+  const labelled = [
+    h("b", {}, number(size - unlabelled)),
+    `of ${number(size)} labelled, from ${plural(answered, "answer")}`,
+  ];
+  const offer = [
+    h("p.muted", {}, "An audit measures how accurate these labels are."),
+    h("div", {}, auditButton(app)),
+  ];
   const save = button("", "Download the labels", () => download(app, "labels", method));
   return h(
     "div.columns",
     {},
-    h("div.stack.close", {}, h("p.headline", {}, labelled), missing && h("p.warning", {}, missing), h("div", {}, save)),
+    h(
+      "div.stack.close",
+      {},
+      h("p.headline", {}, labelled),
+      missing && h("p.warning", {}, missing),
+      h("div", {}, save),
+    ),
     h("div.stack.close", {}, estimate ? accuracyHeadline(estimate[0]) : offer),
-    section("Classes", bars(".counts", unlabelled ? [...classRows, [chip(null, "No label"), unlabelled]] : classRows)),
+    section(
+      "Classes",
+      bars(".counts", unlabelled ? [...classRows, [chip(null, "No label"), unlabelled]] : classRows),
+    ),
     section(
       measure === "agreement" ? "Agreement between seeds" : "Confidence",
       bars(".levels", levels),
-      pairwise !== null && h("p.muted", {}, `Two seeds give the same label to ${percent(pairwise)} of samples.`),
+      pairwise !== null &&
+        h("p.muted", {}, `Two seeds give the same label to ${percent(pairwise)} of samples.`),
     ),
   );
 }
@@ -62,13 +79,22 @@ function scoresSection(app, method) {
   }
   const loaded = load().catch((error) => (status.textContent = error.message));
   const confusion = later(app.call("confusion", { method }).then((counts) => confusionTable(app, counts)));
-  const sections = [section("Against the known labels", sheet, status), section("Confusion matrix", confusion)];
+  const sections = [
+    section("Against the known labels", sheet, status),
+    section("Confusion matrix", confusion),
+  ];
   return [h(app.classes.length > 5 ? "div.stack" : "div.columns", {}, sections), loaded];
 }
 
 function scoresTable({ classes }, rows) {
   const own = "f1" in rows[0];
-  const heads = ["", "Accuracy", "Macro F1", own ? ["F1 of ", swatch(classes[1])] : "Weighted F1", "Coverage"];
+  const heads = [
+    "",
+    "Accuracy",
+    "Macro F1",
+    own ? ["F1 of ", swatch(classes[1])] : "Weighted F1",
+    "Coverage",
+  ];
   const cells = (row) => [
     METHOD_NAMES[row.name] ?? h("span.muted", {}, row.name.replace("seed", "Seed")),
     percent(row.accuracy, 1),

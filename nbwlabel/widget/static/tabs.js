@@ -19,7 +19,10 @@ export class Tabs {
       redraw(item);
       set(element, { "aria-selected": item.id === selected, tabindex: item.id === selected ? 0 : -1 });
     }
-    fill(this.element, [...this.#tabs.values()].map((tab) => tab.element));
+    fill(
+      this.element,
+      [...this.#tabs.values()].map((tab) => tab.element),
+    );
     revealIn(this.element, this.#tabs.get(selected)?.element);
   }
 

@@ -7,7 +7,10 @@ const decodedValues = new WeakMap();
 function valuesOf(channel) {
   if (!decodedValues.has(channel)) {
     const bytes = Uint8Array.from(atob(channel.values), (letter) => letter.charCodeAt(0));
-    decodedValues.set(channel, Array.from(new Float32Array(bytes.buffer), (value) => value + channel.low));
+    decodedValues.set(
+      channel,
+      Array.from(new Float32Array(bytes.buffer), (value) => value + channel.low),
+    );
   }
   return decodedValues.get(channel);
 }
@@ -58,5 +61,10 @@ export function sparkline(picture) {
     return tracePath(picture, channel, x, y);
   });
   const event = picture.event && band(".event", picture.event, x, 0, 100);
-  return svg("svg", { viewBox: "0 0 200 100", preserveAspectRatio: "none", "aria-hidden": true }, event, traces);
+  return svg(
+    "svg",
+    { viewBox: "0 0 200 100", preserveAspectRatio: "none", "aria-hidden": true },
+    event,
+    traces,
+  );
 }

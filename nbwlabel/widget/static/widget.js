@@ -1,7 +1,8 @@
 // The entry point in a notebook.
 
+import { download } from "./actions.js";
 import { App } from "./app.js";
-import { download, finishScreen } from "./finish.js";
+import { finishScreen } from "./finish.js";
 import { connect } from "./kernel.js";
 import { LabelPage } from "./label_page.js";
 import { ResultsPage } from "./results_page.js";
@@ -19,7 +20,10 @@ export default {
       save: () => download(app, "answers"),
     });
     // Another process may have written to the file while the expert was away.
-    app.element.addEventListener("focusin", (event) => app.element.contains(event.relatedTarget) || kernel.catchUp());
+    app.element.addEventListener(
+      "focusin",
+      (event) => app.element.contains(event.relatedTarget) || kernel.catchUp(),
+    );
     el.append(app.element);
     return kernel.close;
   },

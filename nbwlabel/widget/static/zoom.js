@@ -11,14 +11,20 @@ export class Zoom {
   left = 0;
   top = 0;
   limit = 32;
-  #level = button(".quiet.level", "1×", () => this.reset(), { "aria-label": "Reset zoom", title: "Reset (Esc)" });
+  #level = button(".quiet.level", "1×", () => this.reset(), {
+    "aria-label": "Reset zoom",
+    title: "Reset (Esc)",
+  });
 
   constructor(surface, onchange) {
     Object.assign(this, { surface, onchange });
     this.element = h(
       "span.cluster",
       {},
-      button(".quiet", "−", () => this.#by(1 / ZOOM_STEP), { "aria-label": "Zoom out", title: "Zoom out (−)" }),
+      button(".quiet", "−", () => this.#by(1 / ZOOM_STEP), {
+        "aria-label": "Zoom out",
+        title: "Zoom out (−)",
+      }),
       this.#level,
       button(".quiet", "+", () => this.#by(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (+)" }),
     );
