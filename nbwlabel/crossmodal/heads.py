@@ -58,16 +58,14 @@ def solve(head: LinearHead, vectors: Tensor, targets: NDArray, lots: NDArray) ->
     inputs, wanted = head.standardise(vectors), torch.tensor(targets, dtype=torch.float32)
     fold_of = torch.from_numpy((lots * _FOLDS).astype(int))
     folds = [(fold_of == fold, _blank(head)) for fold in fold_of.unique() if (fold_of != fold).any()]
+
+    def held_out_loss(held: Tensor, layer: nn.Linear, penalty: float) -> float:
+        _minimise(layer, inputs[~held], wanted[~held], penalty)
+        return cross_entropy(layer(inputs[held]), wanted[held], reduction="sum").item()
+
     losses: list[float] = []
     for penalty in _PENALTIES if folds else []:
-        for held, layer in folds:
-            _minimise(layer, inputs[~held], wanted[~held], penalty)
-        losses.append(
-            sum(
-                cross_entropy(layer(inputs[held]), wanted[held], reduction="sum").item()
-                for held, layer in folds
-            )
-        )
+        losses.append(sum(held_out_loss(held, layer, penalty) for held, layer in folds))
         if np.argmin(losses) < len(losses) - _PATIENCE:
             break
     head.classify = _blank(head)

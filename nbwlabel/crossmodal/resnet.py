@@ -58,7 +58,7 @@ class ResNet(Pretrained):
 
     def load(self) -> Model:
         device = Backend.choose(self.device, False).device
-        backbone = self.backbone().to(device, memory_format=torch.channels_last)
+        backbone = self.backbone().to(device).to(memory_format=torch.channels_last)
 
         def encode(pictures: Sequence[Image.Image]) -> Vectors:
             with inference(device):

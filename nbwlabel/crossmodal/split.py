@@ -42,7 +42,8 @@ def split_scans(
     if pd.api.types.is_list_like(test):
         held = np.isin(np.arange(len(scans)), [scans.position(id) for id in test])
     else:
-        held = _draw(known, _check_share("test", test), groups, codes, random_state)
+        # A blank report takes its group with it, so its scan could share a patient with the training scans.
+        held = _draw(known & (paired >= 0), _check_share("test", test), groups, codes, random_state)
     _check_test(codes[held], labeler)
     training = ~np.isin(groups, groups[held]) & (paired >= 0)
     if not training.any():
@@ -81,7 +82,8 @@ def _check_test(codes: Codes, labeler: ReportLabeler) -> None:
     counts = dict(
         zip(labeler.classes, np.bincount(codes, minlength=len(labeler.classes)).tolist(), strict=True)
     )
-    if sum(count >= 2 for count in counts.values()) < 2 or counts.get(labeler.positive, 2) < 2:
+    enough = [name for name, count in counts.items() if count >= 2]
+    if len(enough) < 2 or labeler.positive not in [None, *enough]:
         raise InputError(
             f"The test scans hold {counts}; expected at least 2 positives and 2 negatives. "
             "Give more of truth, from more groups, or raise test=."

@@ -9,7 +9,7 @@ from nbwlabel.errors import check_count
 
 _SIDE = 64
 _AIR, _FLUID, _BRAIN, _CALCIUM, _BONE = -1000, 8, 32, 250, 1000
-_ROWS, _COLUMNS = np.ogrid[-1 : 1 : _SIDE * 1j, -1 : 1 : _SIDE * 1j]  # type: ignore[misc]
+_ROWS, _COLUMNS = np.ogrid[-1 : 1 : _SIDE * 1j, -1 : 1 : _SIDE * 1j]
 
 
 def head_ct(n: int = 160, random_state: int = 0) -> tuple[Volumes, pd.Series]:

@@ -100,7 +100,9 @@ def test_adaptive_votes_beside_the_rules(labeler, reports, rules, truth):
     spread = nbw.simulate(reports, truth, budget=30)
     joined = ReportLabeler(reports, CLASSES, [*rules, spread], dev=truth[:60])
     assert joined.summary().loc["model", "coverage"] == 1
-    assert joined.score("MV")["f1"] > labeler.score("MV")["f1"]
+    silent = labeler.result("MV").probabilities["normal"].isna()
+    assert silent.any()
+    assert joined.result("MV").labels[silent].tolist() == spread.labels[silent].tolist()
     assert set(joined.result("DM-MV").asked) == set(spread.asked)
 
 
