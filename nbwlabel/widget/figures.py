@@ -46,8 +46,14 @@ class Figures:
     @cached_property
     def _ablation(self) -> str:
         session = self._session
-        settings = {"strategy": session.strategy, "random_state": session.random_state}
-        return _image(ablate(session.data, session.truth, classes=session.classes, **settings).plot())
+        ablation = ablate(
+            session.data,
+            session.truth,
+            classes=session.classes,
+            strategy=session.strategy,
+            random_state=session.random_state,
+        )
+        return _image(ablation.plot())
 
     @cached_property
     def _thresholds(self) -> str:

@@ -131,7 +131,7 @@ class LabelSession(Session):
         return count
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        bundle, metadata = self.widget._repr_mimebundle_(**options)
+        bundle, metadata = self.widget._repr_mimebundle_(**options) or ({}, {})
         return bundle | {"text/plain": repr(self)}, metadata
 
     def _match(self, returned: Returned) -> dict[str, int]:

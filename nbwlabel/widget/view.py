@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from nbwlabel.widget.label_session import LabelSession
 
 Handler = Callable[..., Any]
+Routes = dict[str, tuple[Handler, ThreadPoolExecutor | None]]
 
 # Changes are handled at once and in order. All else waits in a lane, so nothing slow is ahead of an answer.
 _VIEWS, _THUMBNAILS, _QUICK, _SLOW = (ThreadPoolExecutor(1, "nbwlabel") for _ in range(4))
@@ -58,24 +59,22 @@ class LabelWidget(anywidget.AnyWidget):
         self.send({"nudge": True})
 
 
-def _routes(session: "LabelSession") -> dict[str, tuple[Handler, ThreadPoolExecutor | None]]:
+def _routes(session: "LabelSession") -> Routes:
+    """Every request that the front end can make, by the name of the method that answers it."""
     desk, album, context = Desk(session), Album(session.data), Context(session)
     findings, figures = Findings(session), Figures(session)
-    lanes: dict[ThreadPoolExecutor | None, list[Handler]] = {
-        None: [
-            *(desk.state, desk.name, desk.answer, desk.settle, desk.undo, desk.note),
-            *(desk.add_class, desk.rename_class, desk.extend, desk.audit),
-        ],
-        _VIEWS: [album.picture, album.detail],
-        _THUMBNAILS: [album.thumbnails],
-        _QUICK: [
-            *(context.reach, context.members, context.foresee, context.guess, context.suspects, context.why),
-            *(findings.summary, findings.scores, findings.confusion, findings.estimate, findings.readers),
-            *(findings.gallery, findings.download),
-        ],
-        _SLOW: [
-            *(findings.prepare, findings.map, figures.progress_plot, figures.threshold_plot),
-            *(figures.ablation_plot, figures.audited_ablation_plot),
-        ],
-    }
-    return {handler.__name__: (handler, lane) for lane, handlers in lanes.items() for handler in handlers}
+    return (
+        _in(None, desk.state, desk.name, desk.answer, desk.settle, desk.undo, desk.note)
+        | _in(None, desk.add_class, desk.rename_class, desk.extend, desk.audit)
+        | _in(_VIEWS, album.picture, album.detail)
+        | _in(_THUMBNAILS, album.thumbnails)
+        | _in(_QUICK, context.reach, context.members, context.foresee, context.guess, context.suspects)
+        | _in(_QUICK, context.why, findings.summary, findings.scores, findings.confusion, findings.estimate)
+        | _in(_QUICK, findings.readers, findings.gallery, findings.download)
+        | _in(_SLOW, findings.prepare, findings.map, figures.progress_plot, figures.threshold_plot)
+        | _in(_SLOW, figures.ablation_plot, figures.audited_ablation_plot)
+    )
+
+
+def _in(lane: ThreadPoolExecutor | None, *handlers: Handler) -> Routes:
+    return {handler.__name__: (handler, lane) for handler in handlers}

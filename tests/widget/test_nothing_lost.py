@@ -122,3 +122,39 @@ def test_answers_survive_a_restart_a_killed_kernel_and_a_reload(notebook):
     keys.append(widget.focus().press("1"))
     widget.expect_done(4)
     assert answered(notebook) == keys
+
+
+def test_a_busy_kernel_shows_and_the_answer_is_saved_once_it_is_free(notebook, tmp_path):
+    widget = notebook.run(SESSION).focus()
+    key = widget.sample()
+    notebook.python(
+        "record = session.record\n"
+        "def once_free(answers):\n"
+        "    while not os.path.exists('free'): time.sleep(0.05)\n"
+        "    return record(answers)\n"
+        "session.record = once_free"
+    )
+    widget.press("1")
+    expect(widget.alert).to_contain_text("not saved yet")
+    widget.page.keyboard.press("2")
+    widget.expect_done(0)
+    (tmp_path / "free").touch()
+    expect(widget.alert).to_be_empty()
+    assert widget.sample() != key
+    assert answered(notebook) == [key]
+
+
+def test_an_image_that_cannot_be_shown_can_only_be_passed(notebook, marked_photos):
+    folder, _ = marked_photos
+    notebook.python(
+        "paths = [f'photos/{name}' for name in os.listdir('photos') if name.endswith('.png')]\n"
+        "session = nbw.LabelSession(nbw.Images(paths, features=np.eye(2)), ['a', 'b'])"
+    )
+    (folder / (first := notebook.python("", "session.pending()[0]"))).write_text("overwritten")
+    widget = notebook.run("session")
+    expect(widget.alert).to_contain_text("Cannot read")
+    expect(widget.root.locator(".desk")).to_have_attribute("data-phase", "unreadable")
+    widget.click("a")
+    widget.click("Unsure")
+    widget.sample()
+    assert (answered(notebook), notebook.python("", "session.unsure_ids")) == ([], [first])

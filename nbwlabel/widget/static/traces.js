@@ -6,11 +6,10 @@ const decodedValues = new WeakMap();
 
 function valuesOf(channel) {
   if (!decodedValues.has(channel)) {
-    const bytes = Uint8Array.from(atob(channel.values), (letter) => letter.charCodeAt(0));
-    decodedValues.set(
-      channel,
-      Array.from(new Float32Array(bytes.buffer), (value) => value + channel.low),
-    );
+    const text = atob(channel.values);
+    const bytes = new Uint8Array(text.length);
+    for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+    decodedValues.set(channel, new Float32Array(bytes.buffer));
   }
   return decodedValues.get(channel);
 }
@@ -18,7 +17,7 @@ function valuesOf(channel) {
 /** The value at a point, or the nearest one that thinning kept. */
 export function valueAt({ start, step }, channel, point) {
   const values = valuesOf(channel);
-  return values[Math.min(Math.max(Math.round((point - start) / step), 0), values.length - 1)];
+  return channel.low + values[Math.min(Math.max(Math.round((point - start) / step), 0), values.length - 1)];
 }
 
 /** A function that maps one range onto another. */
@@ -37,16 +36,18 @@ export function tracePath(picture, channel, x, y, [first, last] = [0, picture.le
   const { start, step } = picture;
   const values = valuesOf(channel);
   const end = Math.min(Math.ceil((last - start) / step) + 1, values.length);
+  const tenths = (pixel) => Math.round(10 * pixel); // whole numbers are far quicker to print
   let [d, drawing] = ["", false];
   for (let place = Math.max(Math.floor((first - start) / step), 0); place < end; place++) {
     const known = !Number.isNaN(values[place]);
     if (known) {
-      const point = `${x(start + place * step).toFixed(1)} ${y(values[place]).toFixed(1)}`;
+      const point = `${tenths(x(start + place * step))} ${tenths(y(channel.low + values[place]))}`;
       d += drawing ? `L${point}` : `M${point}h0`;
     }
     drawing = known;
   }
-  return svg("path.trace", { d });
+  const dense = x(step) - x(0) < 1;
+  return svg(dense ? "path.trace.dense" : "path.trace", { d, transform: "scale(0.1)" });
 }
 
 export function band(selector, [start, end], x, y, height) {
