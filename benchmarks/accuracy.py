@@ -114,7 +114,7 @@ def ratio(ours, theirs):
 def summary(scores, table):
     ours = scores.loc["adaptive"]
     rows = ours.index.intersection(table.index.unique())
-    ours, best = ours.loc[rows], table.sort_values("error").groupby(KEYS[1:3]).first().loc[rows]
+    ours, best = ours.loc[rows], table.groupby(KEYS[1:3]).agg({"error": "min", "macro_f1": "max"}).loc[rows]
     paper = table[table.peer.str.startswith("paper")].groupby(KEYS[1:3]).error.min().loc[rows]
     figures = {
         "Ratio to the paper's better variant": ratio(ours.error, paper),

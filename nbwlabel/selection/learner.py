@@ -47,9 +47,18 @@ class Learner:
         model, points = self.model(labels), self.points(new_data)
         starts = range(0, len(points), _CHUNK_SAMPLES)
         probabilities = np.vstack([model.probabilities(points[s : s + _CHUNK_SAMPLES]) for s in starts])
-        # The answers say little about a sample unlike the pool, whichever of them it happens to lie nearest.
-        familiar = np.maximum(self._views(new_data).strangeness, 1).clip(max=100)[:, None] ** -1.0
+        familiar = self._familiarity(new_data)[:, None]
         return familiar * probabilities + (1 - familiar) * model.seen / model.seen.sum()
+
+    def confidence(
+        self, labels: Mapping[int, int], probabilities: Doubles, new_data: Samples | None = None
+    ) -> Doubles:
+        """The chance that each likeliest class is right, allowing for the classes that have no answer."""
+        unanswered = 1 - len(set(labels.values())) / len(self.classes)
+        covered = (
+            self._familiarity(new_data) * len(labels) / (len(labels) + 2)
+        )  # Laplace's rule of succession
+        return probabilities.max(axis=1) * (1 - unanswered * (1 - covered))
 
     def suspects(self, labels: Mapping[int, int]) -> list[tuple[int, int]]:
         """The answers that the others contradict, worst first, each with the class that they suggest."""
@@ -73,6 +82,10 @@ class Learner:
             logits = self._logits(data) - self._logits(self.data).mean(axis=0)
             hints = softmax(logits, axis=1) - 1 / len(self.classes)
         return Points(self._views(new_data).spaces, hints)
+
+    def _familiarity(self, new_data: Samples | None) -> Doubles:
+        """The answers say little about a sample unlike the pool, whichever of them it lies nearest."""
+        return 1 / self._views(new_data).strangeness.astype(float).clip(1, 100)
 
     def _logits(self, images: Samples) -> Floats:
         def compute() -> Floats:

@@ -192,6 +192,13 @@ def test_refuses_prompts_that_could_not_be_used():
         nbw.Adaptive(prompts={0: "a photo"}).plan(DATA, [0, 1], budget=5, random_state=0)
 
 
+def test_prompts_must_match_the_classes():
+    with pytest.raises(nbw.InputError, match="3 prompts for 2 classes"):
+        nbw.Adaptive(prompts=["a", "b", "c"]).prompts_for([0, 1])
+    with pytest.warns(UserWarning, match="no such class"):
+        assert nbw.Adaptive(prompts={"cat": "a", "dgo": "b"}).prompts_for(["cat", "dog"])[0] == "a"
+
+
 def test_the_repr_lists_what_was_set():
     assert repr(nbw.Adaptive()) == "Adaptive()"
     assert repr(nbw.Adaptive(dino=False)) == "Adaptive(dino=False)"

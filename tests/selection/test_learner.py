@@ -82,6 +82,20 @@ def test_confidence_is_calibrated_where_classes_overlap():
     assert confidence[right].mean() > confidence[~right].mean() + 0.08
 
 
+def test_is_not_sure_while_only_one_class_has_answers():
+    values, _ = waves()
+    learner, labels = Learner(nbw.TimeSeries(values), [0, 1]), {0: 0, 2: 0}
+    assert learner.confidence(labels, learner.probabilities(labels)).max() == pytest.approx(0.75)
+    strange = nbw.TimeSeries(values[:5] + 20)
+    assert learner.confidence(labels, learner.probabilities(labels, strange), strange).max() < 0.55
+
+
+def test_a_wild_value_in_one_series_does_no_harm():
+    values, truth = waves()
+    values[100, 5] = 1e12
+    assert accuracy(nbw.TimeSeries(values), truth) > 0.97
+
+
 def test_slips_are_listed_and_do_not_spread():
     values, truth = waves()
     learner, labels = Learner(nbw.TimeSeries(values), [0, 1]), first(truth, 40)
@@ -125,6 +139,7 @@ class ColourReader(Thumbnail):
         (["blue", "red"], None, False),
         ([0, 1], None, False),
         ([0, "blue"], {0: "something red"}, True),
+        ([0, 1], ["something red", "something blue"], True),
     ],
 )
 def test_class_names_help_with_images_and_the_answers_overrule_them(
