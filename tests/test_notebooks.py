@@ -72,3 +72,12 @@ def test_one_variable_points_at_a_table_of_labelled_series():
     )
     table.to_csv("mine.csv", index=False)
     assert "artefact" in text(run("paper_series", FILE="mine.csv"))
+
+
+@pytest.mark.weights
+def test_one_variable_points_at_a_folder_for_each_class():
+    for number, (picture, digit) in enumerate(zip(*nbw.datasets.digits(200), strict=True)):
+        if digit < 3:
+            (folder := Path("mine", ["zero", "one", "two"][digit])).mkdir(parents=True, exist_ok=True)
+            picture.save(folder / f"{number}.png")
+    assert re.search(r"zero +21\s+Total +60", text(run("paper_images", FOLDER="mine")))

@@ -175,10 +175,11 @@ def _call(data: Samples, rules: Sequence[Rule], classes: Sequence[Label]) -> Cod
 
 def _meanings(classes: Sequence[Label]) -> dict[object, int]:
     """The code of each value that a rule may return."""
-    named = all(isinstance(name, str) for name in classes)
-    positions = range(len(classes) if named else 0)
-    own = {name: code for code, name in enumerate(classes)}
-    return {None: ABSTAIN, ABSTAIN: ABSTAIN, **{code: code for code in positions}, **own}
+    meanings: dict[object, int] = {None: ABSTAIN, ABSTAIN: ABSTAIN}
+    if all(isinstance(name, str) for name in classes):
+        meanings.update((code, code) for code in range(len(classes)))
+    meanings.update((name, code) for code, name in enumerate(classes))
+    return meanings
 
 
 def _columns(result: Result, classes: Sequence[Label]) -> list[tuple[str, Codes]]:
