@@ -41,8 +41,8 @@ def write_packet(
     # The page copies its heading into the answers file.
     heading = {"format": FORMAT, "packet": tokens.salt, "task": tokens.of_text(task), "reader": reader}
     with replacing(path) as file:
-        samples = _samples(data, positions, tokens)
-        file.write(_page(heading | {"classes": classes, "kind": kind_of(data), "samples": samples}).encode())
+        body = {"classes": classes, "kind": kind_of(data), "samples": _samples(data, positions, tokens)}
+        file.write(_page(heading | body).encode())
 
 
 def _samples(data: Samples, positions: Sequence[int], tokens: Tokens) -> list[dict[str, Any]]:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from nbwlabel.data.images import Images
 from nbwlabel.data.samples import Samples
 from nbwlabel.data.series import TimeSeries
+from nbwlabel.data.texts import Texts
+from nbwlabel.errors import InputError
 from nbwlabel.widget.traces import trace
 
 Picture = dict[str, Any]
@@ -31,7 +33,12 @@ OFFLINE = Size(1600, 20_000)
 
 
 def kind_of(data: Samples) -> str:
-    return "image" if isinstance(data, Images) else "series" if isinstance(data, TimeSeries) else "text"
+    for kind, name in (Images, "image"), (TimeSeries, "series"), (Texts, "text"):
+        if isinstance(data, kind):
+            return name
+    raise InputError(
+        f"The widget shows TimeSeries, Images and Texts, not {type(data).__name__}. Label the reports."
+    )
 
 
 def picture(data: Samples, position: int, size: Size, span: list[float] | None = None) -> Picture:

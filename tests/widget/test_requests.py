@@ -5,10 +5,12 @@ import json
 import queue
 import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import nbwlabel as nbw
+from nbwlabel.data.volumes import Volumes
 from nbwlabel.widget import findings
 
 
@@ -83,6 +85,11 @@ def test_results_can_be_asked_for_before_any_answer():
     assert view("why", key=0, method="majority")["nearest"] == []
     assert view("map", method="majority")["codes"] == [-1] * 80
     assert view("threshold_plot").startswith("data:image/png")
+
+
+def test_volumes_cannot_be_shown_and_the_view_says_so():
+    volumes = Volumes(np.random.default_rng(0).random((3, 30, 8, 8)), features=np.eye(3))
+    assert "not Volumes" in View(nbw.LabelSession(volumes, ["a", "b"]))("state")
 
 
 def test_a_number_typed_among_numbered_classes_is_a_number(alarm_session):
