@@ -160,6 +160,11 @@ class Samples(ABC):
             raise InputError(f"{name} must be one column, not a table of {values.shape[1]}. Pick the column.")
         return self._roster.align(values, name)
 
+    def check_comparable(self, new: "Samples") -> None:
+        """Refuse new samples that would be misread if they were set beside these."""
+        if type(new) is not type(self):
+            raise InputError(f"The new data must be {type(self).__name__}, not {type(new).__name__}.")
+
     def memo(self, key: Hashable, build: Callable[[], T]) -> T:
         """Build something derived from these samples once, and share it from then on."""
         if key not in self._memo:

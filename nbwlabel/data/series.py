@@ -70,9 +70,7 @@ class TimeSeries(Samples):
             found=found,
         )
         self.rate = check_rate(rate) or found.rate
-        self.channels = _per_channel(found.channels, width, "channels") or [
-            f"channel {c + 1}" for c in range(width)
-        ]
+        self.channels = _per_channel(found.channels, width, "channels") or _numbered(width)
         self.units = _per_channel(found.units if units is None else units, width, "units") or [""] * width
         self._events = None if events is None else _check_events(events, count)
         self._check_values()
@@ -100,6 +98,22 @@ class TimeSeries(Samples):
             return None
         start, end = self._events[self._row(position)].tolist()
         return start, end
+
+    def check_comparable(self, new: Samples) -> None:
+        super().check_comparable(new)
+        assert isinstance(new, TimeSeries)
+        unnamed = _numbered(len(self.channels))
+        differs = {
+            "channels": unnamed not in (self.channels, new.channels) and _differ(self.channels, new.channels),
+            "units": all(self.units + new.units) and _differ(self.units, new.units),
+            # Rates that were found from jittery times differ a little.
+            "rate": self.rate and new.rate and abs(new.rate / self.rate - 1) > 0.05,
+        }
+        for name in filter(differs.get, differs):
+            raise InputError(
+                f"The new series have the {name} {getattr(new, name)}, not {getattr(self, name)}. "
+                "Read them with the same channels, in the same order, units and rate."
+            )
 
     def windows(
         self,
@@ -210,6 +224,14 @@ def _signals(values: Any, channels: str | Sequence[str] | None, rate: float | No
         ids = values.index if isinstance(values, pd.Series) else None
         return Signals(pack(values), channels=None if channels is None else listed(channels), ids=ids)
     return frame_signals(values, channels, rate)
+
+
+def _differ(names: Sequence[str], others: Sequence[str]) -> bool:
+    return [name.casefold() for name in names] != [name.casefold() for name in others]
+
+
+def _numbered(width: int) -> list[str]:
+    return [f"channel {number}" for number in range(1, width + 1)]
 
 
 def _per_channel(names: str | Sequence[str] | None, width: int, option: str) -> list[str]:

@@ -99,7 +99,8 @@ class Labeler:
                 np.full((count, len(self.classes)), np.nan), np.full(count, ABSTAIN), np.zeros(count)
             )
         probabilities = self.learner.probabilities(answers.labels, new_data)
-        return Spread(probabilities, probabilities.argmax(axis=1), probabilities.max(axis=1))
+        confidence = self.learner.confidence(answers.labels, probabilities, new_data)
+        return Spread(probabilities, probabilities.argmax(axis=1), confidence)
 
     def _by_votes(self, plan: MemoryPlan, answers: Answers, method: str, new_data: Samples | None) -> Spread:
         pool_votes, pool_distances = plan.votes(answers)

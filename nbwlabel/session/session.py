@@ -86,10 +86,7 @@ class Session(Interview):
     @synced
     def predict(self, new_data: Samples, method: str | None = None) -> Result:
         """Label new samples with no new questions. Those unlike anything seen get low confidence."""
-        if type(check_samples(new_data)) is not type(self.data):
-            raise InputError(
-                f"This session labels {type(self.data).__name__}, not {type(new_data).__name__}."
-            )
+        self.data.check_comparable(check_samples(new_data))
         return self._label(method or self.strategy.method, new_data)
 
     @synced

@@ -172,6 +172,17 @@ def test_predict_labels_new_samples_and_doubts_strange_ones(session, make_pool, 
         session.predict(nbw.Texts(["a"]))
 
 
+@pytest.mark.parametrize("change", [{"channels": ["HR", "SpO2"]}, {"units": ["1", "bpm"]}, {"rate": 2}])
+def test_predict_refuses_series_recorded_another_way(open_session, change):
+    values = np.random.default_rng(0).normal(size=(40, 16, 2))
+    setup = {"channels": ["SpO2", "HR"], "units": ["%", "bpm"], "rate": 1}
+    session = open_session(nbw.TimeSeries(values, **setup))
+    session.answer(0, "low")
+    assert session.predict(nbw.TimeSeries(values[1:])).confidence.max() < 0.9
+    with pytest.raises(nbw.InputError, match=f"have the {next(iter(change))}"):
+        session.predict(nbw.TimeSeries(values, **setup | change))
+
+
 def test_predict_keeps_the_experts_answers(session, data):
     answers = session.answers.set_index("id")["label"]
     assert session.predict(data.take(np.arange(240)[::-1])).labels[answers.index].tolist() == answers.tolist()
