@@ -2,7 +2,7 @@
 
 python benchmarks/audit.py DATA [POOL ...]
 
-After 54 answers, an audit is scored at once, and again after 40 more answers. Continuing is the slow part, so
+After 54 answers, an audit is scored at once, and again after 20 more answers. Continuing is the slow part, so
 each session holds back 500 random samples, which make five separate audits of 100 and sixteen of 30.
 """
 
@@ -21,7 +21,7 @@ from nbwlabel.study.simulation import simulated_session
 STARTS = 5
 
 
-def audit_trials(data, truth, *, sizes=(30, 100), held=500, sessions=200, budget=54, more=40):
+def audit_trials(data, truth, *, sizes=(30, 100), held=500, sessions=200, budget=54, more=20):
     """A row for each interval of each audit, saying whether it covered the true value."""
     classes = classes_of(truth)
     true = encode(truth, classes)
