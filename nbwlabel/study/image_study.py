@@ -50,7 +50,7 @@ class ImageStudy:
     prompts : list of str, optional
         One for each class, in order. By default ``"a photo of a CLASS"``.
     budgets : list of int
-        The tables' numbers of memories. Each must be at least seeds times classes.
+        The tables' numbers of answers. Each must be at least seeds times classes.
     strategy : Memories, optional
         For its seeds, steps, weights and device.
     snuba_family : {"tree", "logistic", "neighbours"}

@@ -87,7 +87,7 @@ def test_answers_do_not_flatter_the_scores_against_partial_truth():
 def test_two_seeds_never_report_snorkel(alarms):
     frame = nbw.ablate(*alarms, budgets=[20], strategy=nbw.Memories(seeds=2, **QUICK), repeats=1).frame
     assert frame["method"].tolist() == ["majority"]
-    assert frame["memories"].item() <= 20
+    assert frame["answers"].item() <= 20
 
 
 def test_budgets_alone_ablate_the_default_strategy(alarms):
