@@ -126,8 +126,10 @@ def summary(scores, table):
         "Mean calibration error": ours.calibration_error.mean(),
     }
     errors = scores.error.unstack("method").loc[rows]
-    for method in errors.columns.drop("adaptive"):
+    for method in errors.columns.drop(["adaptive", "slips", "at_once"], errors="ignore"):
         figures[f"Ratio to {method}, as run here"] = ratio(ours.error, errors[method])
+    if "at_once" in errors:
+        figures["All at once: ratio to rounds"] = ratio(errors.at_once, ours.error)
     if "slips" in errors:
         figures["With slips: ratio to the paper with none"] = ratio(errors.slips, paper)
         figures["With slips: most points behind the paper"] = (errors.slips - paper).max()

@@ -59,21 +59,25 @@ def maxherding(data, truth, budget, seed):
 
 
 def _features(data):
-    """CLIP embeddings, or 200 principal components of 2,520 standardised MiniRocket features."""
-    if isinstance(data, nbw.Images):
-        return data.memo("peers", lambda: embed(data, [Clip()])[0])
+    """Centred, and about one long on average."""
 
     def build():
-        from aeon.transformations.collection.convolution_based import MiniRocket
-        from sklearn.decomposition import PCA
-        from sklearn.preprocessing import scale
-
-        values = np.nan_to_num(data.bridged()).transpose(0, 2, 1).copy()
-        patterns = scale(MiniRocket(n_kernels=2520, random_state=0).fit_transform(values).astype(float))
-        components = PCA(200, random_state=0).fit_transform(patterns)
-        return (components / np.linalg.norm(components, axis=1).mean()).astype(np.float32)
+        features = embed(data, [Clip()])[0] if isinstance(data, nbw.Images) else _minirocket(data)
+        features = features - features.mean(axis=0)
+        return (features / np.linalg.norm(features, axis=1).mean()).astype(np.float32)
 
     return data.memo("peers", build)
+
+
+def _minirocket(data):
+    """200 principal components of 2,520 standardised MiniRocket features."""
+    from aeon.transformations.collection.convolution_based import MiniRocket
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import scale
+
+    values = np.nan_to_num(data.bridged()).transpose(0, 2, 1).copy()
+    patterns = MiniRocket(n_kernels=2520, random_state=0).fit_transform(values)
+    return PCA(200, random_state=0).fit_transform(scale(patterns.astype(float)))
 
 
 def _regression():

@@ -63,6 +63,7 @@ def measure(count):
             "labels": labelled,
             "memory": peak / 1e9,
             "error": 100 * (1 - result.score(truth)["accuracy"]),
+            "unasked": 100 * (result.labels != truth).drop(result.asked).mean(),
         }
     )
 
@@ -74,8 +75,10 @@ def in_fresh_process(count):
 
 def main(sizes):
     in_fresh_process(50)
-    print("| Series | First question, s | Slowest round, s | Labels, s | Peak memory, GB | Wrong, % |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print(
+        "| Series | First question, s | Slowest round, s | Labels, s | Peak, GB | Wrong, % | Of unasked, % |"
+    )
+    print("| --- | --- | --- | --- | --- | --- | --- |")
     rows = {}
     for count in sizes:
         rows[count] = in_fresh_process(count)

@@ -18,6 +18,7 @@ from nbwlabel.labeling.classes import Label
 from nbwlabel.selection.learner import Learner
 from nbwlabel.selection.questions import best_first
 from nbwlabel.selection.strategy import DEFAULT_BUDGET, Answers
+from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.embedding import Encoder
 from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.neighbours import squared_distances
@@ -29,7 +30,7 @@ WINDOW = 4096
 """How many samples are weighed at a time. A larger pool offers another random draw in each round."""
 
 _SPARE_QUESTIONS = 2
-_PATIENCE = 3
+_PATIENCE = 3  # unsure samples that close a cluster, and as many more for each answer in it
 _CACHED_ROUNDS = 16
 _TWIN, _SAME_CLUSTER = 0.02, 0.3  # squared distances, where the median is 1
 
@@ -43,8 +44,8 @@ class Adaptive:
     Parameters
     ----------
     prompts : dict or list, optional
-        Sentences for CLIP in place of "a photo of a CLASS": by class, or in the order of the classes. They are
-        believed only as far as the answers bear them out.
+        Sentences for CLIP in place of "a photo of a CLASS": by class, or in the order of the classes. They
+        are believed only as far as the answers bear them out.
     dino : bool
         Whether DINOv2 looks at the images beside CLIP. It takes longer and leaves fewer wrong labels.
     weights : path, optional
@@ -147,6 +148,7 @@ class AdaptivePlan:
         unplanned = [position for position in answered if position not in planned]
         return unplanned + [position for position in planned if position in answered + unasked]
 
+    @one_blas_thread()
     def _questions(self, answers: Answers, start: int, count: int) -> list[int]:
         """What to ask, best first, given the first ``start`` answers and any corrections."""
         current = {self._contents[position] for position in answers.asked[start:]}

@@ -12,6 +12,7 @@ from nbwlabel.data.samples import Samples
 from nbwlabel.labeling.classes import Label
 from nbwlabel.labeling.model import Doubles, Model, Points
 from nbwlabel.similarity.angles import Embeddings, source_for
+from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.embedding import Encoder, embed
 from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.neighbours import Floats
@@ -42,6 +43,7 @@ class Learner:
         """A number for each sample, which exact duplicates share."""
         return self.data.memo("contents", lambda: pd.factorize(np.array(self.data.hashes, object))[0])
 
+    @one_blas_thread()
     def probabilities(self, labels: Mapping[int, int], new_data: Samples | None = None) -> Doubles:
         """Each sample's probability of each class; 0 for a class with no answer."""
         model, points = self.model(labels), self.points(new_data)
@@ -69,6 +71,7 @@ class Learner:
         """A row for each sample, such that near means alike."""
         return self._views(new_data).joint
 
+    @one_blas_thread()
     def model(self, labels: Mapping[int, int]) -> Model:
         positions = self._distinct(labels)
         return Model(self.points()[positions], np.array([labels[p] for p in positions], np.intp))

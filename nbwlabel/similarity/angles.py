@@ -22,7 +22,7 @@ Rows = NDArray[Any]
 
 _FAR = 1e6
 _MOST_TERMS = 20_000
-_EXAMPLE_SERIES = 256
+_EXAMPLE_VALUES = 4_000_000
 
 
 class Angle(NamedTuple):
@@ -56,7 +56,7 @@ def source_for(data: Samples, encoders: Sequence[Encoder]) -> Source:
     if data.features is not None:
         return OwnFeatures(data.features.shape[1])
     if isinstance(data, TimeSeries):
-        return Signals(len(data.channels))
+        return Signals(len(data.channels), data.rate)
     return Embeddings(tuple(encoders)) if isinstance(data, Images) else Words()
 
 
@@ -132,6 +132,7 @@ class Signals:
     """Series by the patterns in them, by their values in each stretch of time, and by absolute level."""
 
     channels: int
+    rate: float | None = None
 
     def rows(self, data: TimeSeries) -> Rows:
         if len(data.channels) != self.channels:
@@ -139,10 +140,15 @@ class Signals:
                 f"The session's series have {self.channels} channels, and the new ones have "
                 f"{len(data.channels)}. Give the same channels in the same order."
             )
+        if self.rate and data.rate and not np.isclose(self.rate, data.rate, rtol=0.02):
+            raise InputError(
+                f"The session's series are at {self.rate:g} Hz, and the new ones at {data.rate:g} Hz. "
+                "Resample them to the same rate."
+            )
         return data.bridged()
 
     def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
-        examples = rows[some[:_EXAMPLE_SERIES]]
+        examples = rows[some[: np.clip(_EXAMPLE_VALUES // rows[0].size, 32, 256)]]
         centre, spread = _centre_and_spread(examples.reshape(-1, self.channels))
 
         def prepare(rows: Rows) -> tuple[Floats, NDArray[np.intp]]:

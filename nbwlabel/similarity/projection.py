@@ -17,8 +17,9 @@ _POWER_STEPS = 2
 class Projection:
     """Coordinates in which the median distance between two samples is 1.
 
-    The last coordinate is the length of what the directions miss. Without it, a sample unlike anything in
-    the table would land near the centre and look ordinary.
+    After the principal directions comes the length of what they miss. Without it, a sample unlike anything in
+    the table would land near the centre and look ordinary. On a sphere, one more coordinate follows, which
+    shrinks in proportion as the sample lies farther out.
     """
 
     mean: Floats | None

@@ -12,6 +12,7 @@ from scipy import sparse
 from nbwlabel.data.alignment import Positions
 from nbwlabel.data.samples import Samples
 from nbwlabel.similarity.angles import Angle, Describe, Rows, Source
+from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.chunks import map_chunks
 from nbwlabel.similarity.landmarks import Landmarks
 from nbwlabel.similarity.neighbours import Floats
@@ -45,6 +46,7 @@ class Atlas:
     landmarks, so time and memory grow in proportion to the pool.
     """
 
+    @one_blas_thread()
     def __init__(self, data: Samples, source: Source) -> None:
         rng = np.random.default_rng(0)  # every session on this data shares the views
         rows, order = source.rows(data), rng.permutation(len(data))
@@ -54,6 +56,7 @@ class Atlas:
         self._landmarks = Landmarks(table[order[:LANDMARKS]], self._columns, self._main, rng)
         self.views = self._views(table, _complete(self._landmarks, table, order, self._landmarks.own))
 
+    @one_blas_thread()
     def place(self, data: Samples) -> Views:
         """The views of other samples."""
         rows, order = self._source.rows(data), np.arange(len(data))

@@ -120,6 +120,8 @@ def test_refuses_new_data_of_another_form():
     values, _ = waves(20)
     with pytest.raises(nbw.InputError, match="1 channels, and the new ones have 2"):
         Learner(nbw.TimeSeries(values), [0, 1]).coordinates(nbw.TimeSeries(np.dstack([values, values])))
+    with pytest.raises(nbw.InputError, match="125 Hz, and the new ones at 250"):
+        Learner(nbw.TimeSeries(values, rate=125), [0, 1]).coordinates(nbw.TimeSeries(values, rate=250))
     with pytest.raises(nbw.InputError, match="64 features, and the new data has none"):
         Learner(nbw.TimeSeries(values, features=values), [0, 1]).coordinates(nbw.TimeSeries(values))
 

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage, sparse
 from scipy.spatial.distance import cdist, pdist
+from threadpoolctl import ThreadpoolController
 
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.similarity import views
 from nbwlabel.similarity.angles import Signals
+from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.neighbours import nearest, squared_distances
 from nbwlabel.similarity.projection import Projection
 from nbwlabel.similarity.quantiles import interval_quantiles, rank_steps, ranks
@@ -87,8 +89,10 @@ def test_samples_land_in_the_same_place_alone_as_in_a_pool_larger_than_the_landm
     atlas = atlas_of(values)
     for position in (0, 57, 99):
         alone = atlas.place(TimeSeries([values[position]]))
+        np.testing.assert_allclose(alone.joint[0], atlas.views.joint[position], atol=0.02)
+        # Rounding can change the farthest of a sample's neighbours, and so its smooth views a little.
         for own, placed in zip(atlas.views.spaces, alone.spaces, strict=True):
-            np.testing.assert_allclose(placed[0], own[position], atol=0.02)
+            np.testing.assert_allclose(placed[0], own[position], atol=0.1)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-30, 0), (1e30, 0), (1, 1e9)])
@@ -96,3 +100,16 @@ def test_views_do_not_depend_on_a_channels_unit(scale, offset):
     values = noise(40, 30, 2).astype(float)
     usual, other = atlas_of(values), atlas_of(values * [1, scale] + [0, offset])
     np.testing.assert_allclose(pdist(other.views.joint), pdist(usual.views.joint), atol=0.02)
+
+
+def test_the_users_blas_threads_come_back_even_if_callers_overlap():
+    blas = ThreadpoolController().select(user_api="blas")
+    with blas.limit(limits=2):
+        before = blas.info()
+        first, second = one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert blas.info() != before
+        second.__exit__(None, None, None)
+        assert blas.info() == before
