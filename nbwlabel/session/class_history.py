@@ -1,6 +1,6 @@
 """A task's classes through additions and renames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from nbwlabel.labeling.classes import Label
 
@@ -32,9 +32,9 @@ class ClassHistory:
     def rename(self, old: Label, new: Label) -> None:
         self._names[self.add(old)].append(new)
 
-    def continued_by(self, classes: Sequence[Label]) -> bool:
-        """Whether ``classes`` still holds each class that the task began with, under one of its names."""
-        return all(any(name in classes for name in self._names[key]) for key in self.first_keys)
+    def left_out(self, keys: Iterable[int], classes: Sequence[Label]) -> list[int]:
+        """Those of ``keys`` that ``classes`` does not hold under any of their names."""
+        return [key for key in keys if not any(name in classes for name in self._names[key])]
 
     def new_among(self, classes: Sequence[Label]) -> list[Label]:
         """The names that need a class of their own, as an old name does when it is listed beside the new."""

@@ -33,6 +33,8 @@ class Ledger:
         self.history = ClassHistory(task.classes)
         self._shown = list(self.history.first_keys)
         self._records: dict[int, Record] = {}  # with class keys where the codes will be
+        self._declared: set[int] = set()  # the classes that were added in the cell
+        self._answered_elsewhere = False
         self.other_classes: list[Label] = []  # of another task that has answers on these samples
         self.revision = 0
         self.records: list[Record] = []
@@ -52,7 +54,7 @@ class Ledger:
             return [cls(store, task, data) for task in store.tasks() if task.name == name]
 
         def best(ledgers: list[Self]) -> Self | None:
-            fitting = [ledger for ledger in ledgers if ledger.history.continued_by(classes)]
+            fitting = [ledger for ledger in ledgers if ledger._continued_by(classes)]
             return max(fitting, key=lambda ledger: ledger._fit(classes), default=None)
 
         if (ledger := best(ledgers := known())) is None:
@@ -114,12 +116,14 @@ class Ledger:
                     self.origins.add(detail["origin"])
                 if "threshold" in detail:
                     self.thresholds.add(detail["threshold"])
+            case "answer":
+                self._answered_elsewhere = True
             case "undo":
                 self._records.pop(detail["answer"], None)
             case "note" if positions:
                 self.notes[event.annotator, positions[0]] = detail["text"]
             case "declare":
-                self.history.add(detail["label"])
+                self._declared.add(self.history.add(detail["label"]))
             case "add":
                 self._show(self.history.add(detail["label"]))
             case "rename":
@@ -145,6 +149,20 @@ class Ledger:
         self.records = [record._replace(code=codes[record.code]) for record in self._records.values()]
         self.standing = Standing(self.records)
 
+    def _continued_by(self, classes: Sequence[Label]) -> bool:
+        """Whether a cell with these classes asks this task's question."""
+        if self.history.left_out(self.history.first_keys, classes):
+            return False
+        if self._answered_elsewhere and not self.records:
+            # A class that was added or renamed for other data must not turn up here.
+            return all(name in classes for name in self.classes)
+        # A new class joins only a task that is under way, and never in the place of another.
+        return not self.history.new_among(classes) or (self.revision > 0 and not self._dropped(classes))
+
+    def _dropped(self, classes: Sequence[Label]) -> list[int]:
+        """The classes that an earlier cell added, that have answers, and that this one leaves out."""
+        return self.history.left_out(self._declared & {r.code for r in self._records.values()}, classes)
+
     def _fit(self, classes: Sequence[Label]) -> tuple[bool, int]:
         """Among tasks that these classes continue, prefer one with answers, then the one most like them."""
-        return bool(self.records), -len(self.history.new_among(classes))
+        return bool(self.records), -len(self.history.new_among(classes)) - len(self._dropped(classes))

@@ -64,6 +64,39 @@ def test_answers_never_cross_into_another_task(open_session, first, change):
     assert given(open_session()) == before
 
 
+def test_replacing_a_class_that_the_cell_added_is_another_task(open_session, first):
+    classes = first.classes
+    open_session(classes=[*classes, "afib"]).answer("s0-0", "afib")
+    other = open_session(classes=[*classes, "pvc"])
+    assert other.answers.empty
+    other.answer("s0-0", "pvc")
+    open_session(classes=[*classes, "afib", "pvc"])
+    for name in ("afib", "pvc"):
+        assert given(open_session(classes=[*classes, name]))["s0-0"] == name
+
+
+def test_a_list_that_was_only_looked_at_gains_no_answers(open_session):
+    open_session(classes=["low", "mid"])
+    open_session().answer("s0-0", "high")
+    assert open_session(classes=["low", "mid"]).answers.empty
+
+
+def test_classes_changed_for_one_data_set_do_not_reach_another(open_session, first, make_pool):
+    first.rename_class("high", "peak")
+    first.add_class("noise")
+    other, _ = make_pool(40, seed=1)
+    assert open_session(other).classes == ["low", "mid", "high"]
+    open_session(other).answer("s1-0", "high")
+    assert given(open_session(other)) == {"s1-0": "high"}
+    assert given(open_session()) == given(first)
+
+
+def test_batches_answered_apart_can_be_opened_as_one(open_session, data):
+    open_session(data.take(np.arange(40))).answer("s0-0", "low")
+    open_session(data.take(np.arange(40, 80))).answer("s0-40", "high")
+    assert given(open_session()) == {"s0-0": "low", "s0-40": "high"}
+
+
 def test_a_renamed_class_resumes_under_either_name(open_session, first, truth):
     expected = {id: "peak" if label == "high" else label for id, label in given(first).items()}
     first.rename_class("high", "peak")
