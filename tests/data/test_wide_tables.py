@@ -99,3 +99,22 @@ def test_any_columns_can_be_named_as_the_signal(read_text):
         "age,before,during,after\n50,97,85,96\n", layout="wide", channels=["before", "during", "after"]
     )
     assert data[0][:, 0].tolist() == [97, 85, 96]
+
+
+@pytest.mark.parametrize(
+    "names", [["rest", "walk", "run", "climb", "recovery"], [*"ABCDEFGHIJKLMNOPQRSTUVWXYZ", "AA"]]
+)
+@pytest.mark.parametrize("rate", [None, 2])
+def test_a_frame_has_a_row_per_series_whatever_its_columns_are_called(names, rate):
+    values = np.random.default_rng(0).normal(size=(6, len(names)))
+    frame = pd.DataFrame(values, list("uvwxyz"), names).assign(age=range(6), label=[0, 1] * 3)
+    data = TimeSeries(frame, rate=rate)
+    assert (data.hashes, data.ids.tolist()) == (TimeSeries(values).hashes, list("uvwxyz"))
+    assert list(data.metadata) == ["age", "label"]
+
+
+def test_a_frame_that_may_be_one_recording_is_not_guessed():
+    frame = pd.DataFrame(VALUES[:, :3], columns=["spo2", "pulse", "resp"])
+    with pytest.raises(InputError, match="channels="):
+        TimeSeries(frame, rate=1)
+    assert TimeSeries(frame, rate=1, channels=list(frame))[0].shape == (10, 3)

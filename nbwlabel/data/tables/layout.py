@@ -33,8 +33,27 @@ def frame_signals(frame: pd.DataFrame, channels: str | Sequence[str] | None, rat
     choosing = replace(table, options=replace(table.options, channels=wanted))
     if wanted and (set(wanted) <= set(table.names) or chosen_runs(choosing)):
         return table_signals(choosing)
+    if layout is None and _is_plain(table):
+        table = replace(table, options=replace(table.options, layout="wide"))
     signals = table_signals(table)
     return replace(signals, channels=wanted) if wanted else signals
+
+
+def _is_plain(table: Table) -> bool:
+    """Whether a DataFrame is rows of numbers under any names, with no run, time or repeated id to go by."""
+    if table.runs or table.given("id") or time_columns(table):
+        return False
+    columns = numeric_columns(table)
+    if len(columns) < 3 or any(not table.frame[name].is_unique for name in table.with_role("id", "key")):
+        return False
+    repeats = any(not table.frame[name].is_unique for name in table.with_role("patient"))
+    few = len(columns) < 5 or len(table.frame) > 100 * len(columns)
+    if (table.options.rate and few) or (repeats and len(columns) <= 12):
+        raise InputError(
+            f"The columns {abridged(columns, 4)} are ambiguous. If they are channels, with a row for each "
+            "reading, list them in channels=. If each row is a series, use read(frame, layout='wide')."
+        )
+    return True
 
 
 def _layout(table: Table) -> str:

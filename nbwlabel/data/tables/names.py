@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import dropwhile, product, takewhile
+from string import ascii_lowercase
 
 from nbwlabel.data.times import CLOCK
 
@@ -98,6 +100,8 @@ def split_unit(name: str) -> tuple[str, str]:
 def find_runs(names: Sequence[str]) -> list[Run]:
     """The runs among these names, longest first. No column is in two."""
     found: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    if len(lettered := _lettered(names)) > 12:
+        found["", ""] = {name: str(place) for place, name in enumerate(lettered)}
     for name in names:
         if re.fullmatch(rf"{CLOCK}|\d{{1,4}}([-/.])\d\d?\6\d{{1,4}}(?:[ T].*)?", name):
             found["", ""][name] = name
@@ -113,6 +117,13 @@ def find_runs(names: Sequence[str]) -> list[Run]:
             spelled = first[: len(before)], first[len(first) - len(after) :]
             runs.append(Run(list(marks), _without_hyphens(list(marks.values()), before), *spelled))
     return runs
+
+
+def _lettered(names: Sequence[str]) -> list[str]:
+    """The columns named as a spreadsheet's are (A to Z, AA, AB), among which T is no time."""
+    letters = ("".join(word) for size in (1, 2, 3) for word in product(ascii_lowercase, repeat=size))
+    pairs = zip(dropwhile(lambda name: name.lower() != "a", names), letters, strict=False)
+    return [name for name, _ in takewhile(lambda pair: pair[0].lower() == pair[1], pairs)]
 
 
 def _without_hyphens(marks: list[str], before: str) -> list[str]:

@@ -7,6 +7,7 @@ from nbwlabel.data.cells import looks_numeric, sample_of
 from nbwlabel.data.grid import Floats, lay_out, unwrapped
 from nbwlabel.data.packing import pack
 from nbwlabel.data.signals import Signals
+from nbwlabel.data.tables.long import numeric_columns
 from nbwlabel.data.tables.names import Run, time_unit, words
 from nbwlabel.data.tables.table import Table, abridged
 from nbwlabel.data.times import parse_times
@@ -44,7 +45,10 @@ def chosen_runs(table: Table) -> list[Run]:
 
 
 def _listed_run(table: Table) -> list[Run]:
+    """The columns in ``channels=``; or, where no names are numbered, all those of numbers."""
     columns = [table.column(name) for name in table.given("channels")]
+    if not columns and table.has_header and not table.runs:
+        columns = numeric_columns(table)
     return [Run(columns, [str(place) for place in range(len(columns))])] if columns else []
 
 
