@@ -118,3 +118,22 @@ def test_a_frame_that_may_be_one_recording_is_not_guessed():
     with pytest.raises(InputError, match="channels="):
         TimeSeries(frame, rate=1)
     assert TimeSeries(frame, rate=1, channels=list(frame))[0].shape == (10, 3)
+
+
+@pytest.mark.parametrize("width", [10, 14])
+@pytest.mark.parametrize("when", ["alarm_time", "Date"])
+def test_the_time_of_each_event_does_not_make_a_table_long(width, when):
+    frame = pd.DataFrame(VALUES[:, :width]).add_prefix("spo2_").assign(weight=70, height=range(170, 180))
+    frame[when] = pd.date_range("2024-03-01 10:00", periods=10, freq="h")
+    frame.to_csv("alarms.csv", index=False)
+    data = read("alarms.csv")
+    assert (data.hashes, list(data.metadata)) == (
+        TimeSeries(VALUES[:, :width]).hashes,
+        ["weight", "height", when],
+    )
+
+
+def test_named_rows_with_a_time_are_not_taken_for_one_recording():
+    frame = pd.DataFrame(VALUES[:, :8], list("abcdefghij")).add_prefix("x").assign(time=range(10))
+    with pytest.raises(InputError, match="layout="):
+        TimeSeries(frame)

@@ -10,6 +10,7 @@ from nbwlabel.data.cells import as_text
 from nbwlabel.data.options import Options, listed
 from nbwlabel.data.signals import Signals
 from nbwlabel.data.tables.long import numeric_columns, read_long
+from nbwlabel.data.tables.names import dates_an_event
 from nbwlabel.data.tables.table import Table, abridged, patient_column
 from nbwlabel.data.tables.timing import time_columns
 from nbwlabel.data.tables.wide import chosen_runs, read_wide
@@ -68,7 +69,7 @@ def _layout(table: Table) -> str:
     ids = [table.column(name) for name in table.given("id")] or table.with_role("id", "key", "patient")
     row_per_id = any(table.frame[name].is_unique for name in ids)
     if table.runs:
-        return _layout_with_run(table, timed, row_per_id)
+        return _layout_with_run(table, row_per_id or _has_named_rows(table))
     one_column = len(table.names) - len(table.with_role("index")) == 1
     if not (timed or one_column or ((options.rate or ids) and not row_per_id)):
         raise InputError(
@@ -79,15 +80,26 @@ def _layout(table: Table) -> str:
     return "long"
 
 
-def _layout_with_run(table: Table, timed: bool, row_per_id: bool) -> str:
-    run = table.runs[0]
+def _has_named_rows(table: Table) -> bool:
+    """Whether each row has a name of its own, in a column such as "mrn" or in a DataFrame's index."""
+    named = table.index is not None and table.index.inferred_type == "string" and table.index.is_unique
+    return not table.with_role("id", "key") and (
+        named or any(table.frame[name].is_unique for name in table.with_role("source"))
+    )
+
+
+def _layout_with_run(table: Table, row_per_id: bool) -> str:
+    run, timing = table.runs[0], time_columns(table)
+    # Beside a run of points, an "alarm_time" or a "date" is a fact about the row.
+    timed = bool(timing) and (run.is_short or not all(map(dates_an_event, timing)))
     points = run.is_time or run.is_lengthy
     in_runs = sum(len(other.columns) for other in table.runs if other.marks == run.marks)
     if run.is_channels or (timed and not points and not row_per_id):
         return "long"
     if (run.is_time and run.is_lengthy) or (row_per_id and (points or not table.with_role("time"))):
         return "wide"
-    if not timed and (points or in_runs >= len(numeric_columns(table)) - 1):
+    others = len(numeric_columns(table)) - in_runs
+    if not timed and (points or others <= 1 or in_runs > 3 * others):
         return "wide"
     raise InputError(
         f"The columns {abridged(run.columns, 4)} are ambiguous: they may be the points of a series in each "

@@ -58,6 +58,11 @@ class Run:
         return f"{self.before} {self.after}".strip(" _.-:()[]")
 
     @property
+    def is_short(self) -> bool:
+        """Whether it has as few columns as temp1, temp2 or dx1 to dx3, which are seldom a series."""
+        return len(self.columns) < 5
+
+    @property
     def is_lengthy(self) -> bool:
         """Whether it has more columns than a monitor has numbered channels."""
         return len(self.columns) > 12
@@ -83,6 +88,12 @@ def role(name: str) -> str | None:
     """What a column is, if its name says that it is not signal."""
     plain = words(name)
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, plain)), None)
+
+
+def dates_an_event(name: str) -> bool:
+    """Whether a column of times says when a whole series happened, as ``alarm_time`` does."""
+    event = rf"\b(?:{_SAMPLES}|onset|start|end|admission|discharge|birth)\b"
+    return role(name) == "date" or bool(re.search(event, words(name)))
 
 
 def time_unit(name: str) -> str | None:
