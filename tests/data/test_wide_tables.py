@@ -137,3 +137,13 @@ def test_named_rows_with_a_time_are_not_taken_for_one_recording():
     frame = pd.DataFrame(VALUES[:, :8], list("abcdefghij")).add_prefix("x").assign(time=range(10))
     with pytest.raises(InputError, match="layout="):
         TimeSeries(frame)
+
+
+def test_codes_and_comments_do_not_displace_a_short_signal():
+    signal, codes = pd.DataFrame(VALUES[:, :6]), pd.DataFrame(VALUES).add_prefix("dx")
+    comments = [f"probe was off for {seconds} s" for seconds in range(10)]
+    with pytest.raises(InputError, match="channels="):
+        read(signal.add_prefix("t").join(codes))
+    with pytest.raises(InputError, match="kind="):
+        read(signal.add_prefix("spo2_").assign(comment=comments))
+    assert list(read(codes.map("I{}".format).assign(report=comments))) == comments

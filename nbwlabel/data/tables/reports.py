@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from nbwlabel.data.cells import as_text, sample_of
+from nbwlabel.data.cells import as_text, looks_numeric, sample_of
 from nbwlabel.data.samples import Found
 from nbwlabel.data.tables.long import numeric_columns
 from nbwlabel.data.tables.names import role
@@ -23,16 +23,16 @@ class Reports(Found):
 
 
 def holds_reports(table: Table) -> bool:
-    if any(run.is_lengthy or (run.is_time and not table.with_role("text")) for run in table.runs[:1]):
+    runs = [run for run in table.runs[:1] if looks_numeric(table.frame[run.columns[0]])]
+    if any(run.is_lengthy or (run.is_time and not table.with_role("text")) for run in runs):
         return False
     texts = [name for name in _text_columns(table) if role(name) == "text" or _is_varied(table.frame[name])]
+    if texts and runs and not runs[0].is_short and not table.with_role("text"):
+        raise _ambiguous("a run of numbers", texts[0])
     if not texts or any(table.frame[name].is_unique for name in table.with_role("id", "key")):
         return bool(texts)
     if table.with_role("time") and numeric_columns(table):
-        raise InputError(
-            f"The table is ambiguous: it has timed readings, and text in {texts[0]!r}. "
-            "Pass kind='series' or kind='texts'."
-        )
+        raise _ambiguous("timed readings", texts[0])
     return True
 
 
@@ -52,6 +52,12 @@ def table_reports(table: Table) -> Reports:
     facts = table.facts(name for name in table.names if name not in (*columns, *used))
     notes = [f"text: column {', '.join(columns)}"]
     return Reports(texts.tolist(), ids=ids, metadata=facts, groups=patient_column(facts), notes=notes)
+
+
+def _ambiguous(signal: str, text: str) -> InputError:
+    return InputError(
+        f"The table is ambiguous: it has {signal}, and text in {text!r}. Pass kind='series' or kind='texts'."
+    )
 
 
 def _text_columns(table: Table) -> list[str]:

@@ -60,7 +60,8 @@ def _own_runs(table: Table) -> list[Run]:
             f"Found no numbered run of columns, such as t0, t1, t2, among {abridged(table.names)}. "
             "List the signal's columns in channels=."
         )
-    runs = [run for run in runs if 2 * len(run.columns) > len(runs[0].columns)]
+    longest = len(runs[0].columns)
+    runs = [run for run in runs if 2 * len(run.columns) > longest or (run.is_time and not run.is_short)]
     if any(sorted(run.marks) != sorted(runs[0].marks) for run in runs):
         raise InputError(
             f"The signal is ambiguous: there are runs of columns named {[run.stem for run in runs]}, of "
