@@ -147,3 +147,11 @@ def test_codes_and_comments_do_not_displace_a_short_signal():
     with pytest.raises(InputError, match="kind="):
         read(signal.add_prefix("spo2_").assign(comment=comments))
     assert list(read(codes.map("I{}".format).assign(report=comments))) == comments
+
+
+def test_a_header_of_numbers_never_becomes_a_series(read_text):
+    assert read_text("id,3,2,1\na,97,96,98\nb,95,94,99\n").ids.tolist() == ["a", "b"]
+    glucose = "0,15,30,60,120\n90,140,160,130,100\n"
+    with pytest.raises(InputError, match="header=1 or header=False"):
+        read_text(glucose)
+    assert len(read_text(glucose, header=1)) == 1

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nbwlabel.data.cells import NUMBER, cell_error, evident_decimal, is_filled
 from nbwlabel.data.options import Options
-from nbwlabel.data.tables.names import role
+from nbwlabel.data.tables.names import role, words
 from nbwlabel.data.tables.table import Table
 from nbwlabel.errors import InputError, check_count
 
@@ -99,8 +99,8 @@ def _is_header(row: list[str], number: int) -> bool:
     known = any(role(cell) for cell in row if cell[:1].isalpha() and len(cell) > 1)
     if not values:
         return known or times != 1
-    if (steps <= 0).any():
-        return False
+    if (steps <= 0).any():  # words such as "patient" or "target" may be a row's label, but these are not
+        return any(words(cell).rpartition(" ")[2] in ("id", "label") for cell in row)
     if known or (not row[0] and (len(values) > 1 or values == [0])):
         return True
     if len(values) < 3 or times:
@@ -109,9 +109,9 @@ def _is_header(row: list[str], number: int) -> bool:
     rounded = len(values) > 8 and np.ptp(steps) <= steps.mean() / 2
     if (even and values[0] <= steps[0]) or (rounded and values[0] == 0):
         return True
-    if even and len(values) > 4:
+    if (even or values[0] == 0) and len(values) > 4:
         raise InputError(
-            f"Row {number} is ambiguous: its evenly spaced numbers may be a header or data. "
+            f"Row {number} is ambiguous: its rising numbers may be a header or data. "
             f"Pass header={number} or header=False."
         )
     return False
