@@ -185,3 +185,8 @@ def test_ids_that_restart_for_each_patient_are_not_merged():
     with pytest.raises(InputError, match="id is ambiguous"):
         read(frame)
     assert read(frame, id=["patient", "alarm_id"]).ids.tolist() == ["1/1", "2/1", "1/2", "2/2"]
+
+
+def test_a_last_patient_whose_initials_spell_a_summary_loses_no_reading(read_text):
+    rows = "".join(f"{patient},{time},{60 + time}\n" for patient in ("AB", "SD") for time in range(9))
+    assert read_text("patient,time,hr\n" + rows).lengths.tolist() == [9, 9]

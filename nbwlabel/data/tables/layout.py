@@ -114,7 +114,12 @@ def _without_footer(table: Table) -> Table:
     for count in range(1, min(8, len(table.frame))):
         first, *others = as_text(table.frame.iloc[-count].astype(object)).str.strip()
         alone = others and not any(others)
-        if re.fullmatch(_SUMMARY, first) or (alone and re.fullmatch(_SENTENCE, first)):
+        # A word that other rows begin with too is an id or a fact: the patient SD, the median nerve.
+        summary = (
+            re.fullmatch(_SUMMARY, first)
+            and (as_text(table.frame.iloc[:, 0]).str.strip() == first).sum() == 1
+        )
+        if summary or (alone and re.fullmatch(_SENTENCE, first)):
             footer = count
         elif first.lower() not in ("min", "max", "count"):  # these may be names, unless a summary is above
             break
