@@ -190,3 +190,9 @@ def test_ids_that_restart_for_each_patient_are_not_merged():
 def test_a_last_patient_whose_initials_spell_a_summary_loses_no_reading(read_text):
     rows = "".join(f"{patient},{time},{60 + time}\n" for patient in ("AB", "SD") for time in range(9))
     assert read_text("patient,time,hr\n" + rows).lengths.tolist() == [9, 9]
+
+
+@pytest.mark.parametrize(("name", "values"), [("T", [36.9, 36.5, 36.7]), ("hour", [1, 1, 1])])
+def test_the_likeliest_of_several_time_columns_times_the_readings(name, values):
+    data = read(pd.DataFrame({name: values, "hr": [60, 61, 62], "time": [0, 2, 4]}))
+    assert (data.rate, data[0][:, 0].tolist()) == (0.5, [60, 61, 62])

@@ -10,7 +10,7 @@ from nbwlabel.data.cells import as_text, looks_numeric, sample_of
 from nbwlabel.data.grid import Floats, lay_out, unwrapped
 from nbwlabel.data.packing import pack_points
 from nbwlabel.data.signals import Signals
-from nbwlabel.data.tables.names import role, time_unit
+from nbwlabel.data.tables.names import role, time_unit, words
 from nbwlabel.data.tables.table import Table
 from nbwlabel.data.times import Times, parse_times
 from nbwlabel.errors import InputError
@@ -25,6 +25,7 @@ def time_columns(table: Table) -> list[str]:
     else:
         others = [name for name in table.with_role("other time") if _holds_times(table.frame[name])]
         named = [name for name in table.with_role("time", "count") if name not in table.given("channels")]
+        named.sort(key=lambda name: _doubts(table.frame[name]))
         dates = table.with_role("date")
         found = (named or (others if len(others) == 1 else []) or dates)[:1]
     if len(found) == 1 and sample_of(table.frame[found[0]]).str.match(r"\d\d?:\d\d").all():
@@ -95,6 +96,12 @@ def _check_repeated_times(table: Table, timing: list[str], order: Any, clashes: 
             "column. If the times are too coarse, pass time=False and rate= to go by row order. A few "
             "repeats are averaged once rate= is given."
         )
+
+
+def _doubts(column: pd.Series) -> tuple[bool, bool, bool]:
+    """Reasons to prefer another time column: this one counts, stands still, or may be a temperature, T."""
+    name = str(column.name)
+    return role(name) == "count", column.iloc[:2].nunique() == 1, len(words(name).partition(" ")[0]) == 1
 
 
 def _holds_times(column: pd.Series) -> bool:
