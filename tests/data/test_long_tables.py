@@ -196,3 +196,14 @@ def test_a_last_patient_whose_initials_spell_a_summary_loses_no_reading(read_tex
 def test_the_likeliest_of_several_time_columns_times_the_readings(name, values):
     data = read(pd.DataFrame({name: values, "hr": [60, 61, 62], "time": [0, 2, 4]}))
     assert (data.rate, data[0][:, 0].tolist()) == (0.5, [60, 61, 62])
+
+
+@pytest.mark.parametrize(
+    "name", ["rel_time_s", "offset_ms", "observationoffset", "epoch", "bed_no", "label_code"]
+)
+def test_numeric_ids_times_and_labels_under_other_names_are_no_signal(name):
+    frame = pd.DataFrame(
+        {"admissionid": [5, 5, 9, 9], "time": range(4), name: range(4), "fluid": [3, 1, 4, 2]}
+    )
+    data = read(frame)
+    assert (data.ids.tolist(), data.channels) == ([5, 9], ["fluid"])

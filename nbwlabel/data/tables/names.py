@@ -29,18 +29,20 @@ _ROLES = {
     "id": "id",
     "patient": f"(?:patient|subject|participant|person|subj)(?:{_ID})?|(?:pat|pt){_ID}|pid",
     "key": rf".* (?:id|uid|uuid)|uu?id|file ?(?:name)?|(?:record(?:ing)?|series|case|accession)(?:{_ID})?"
-    f"|(?:{_SAMPLES}){_ID}",
+    rf"|(?:{_SAMPLES}){_ID}|\w*(?:{_SAMPLES}|admission|hadm|record|sample|user|device|bed)id",
     "time": "(?:t|ts|times?|time ?stamp|date ?time|elapsed(?: time)?)"
     f"(?: in)?(?: (?:{_ANY_UNIT}|utc|local))?"
     "|ms|secs?|(?:milli)?seconds?|minutes?|hours?|charttime|clock|zeit|uhrzeit",
     "count": "(?:sample|step|time ?step|frame|tick|time ?point)(?: (?:no|number|index|idx))?",
     "date": "date|datum|day",
-    "other time": ".* (?:time|timestamp|date|datetime|at)|(?:time|timestamp|date) .*|start|end|onset|offset",
+    "other time": ".* (?:time|timestamp|date|datetime|at)|(?:time|timestamp|date) .*|start|end|onset"
+    rf"|(?:.* (?:time|timestamp)|\w*offset|epoch)(?: in)?(?: (?:{_ANY_UNIT}))?",
     "label": "labels?|class|target|truth|ground truth|outcome|diagnosis|annotation|category"
-    "|.* (?:label|class)",
+    "|.* (?:label|class)|label .*",
     "text": "text|reports?|(?:report|note|full) text|text report",
     "source": "mrn|name|bed|device",
-    "fact": f"age|sex|gender|dob|ward|site|group|split|fold|status|flag|{_SAMPLES}",
+    "fact": f"age|sex|gender|dob|ward|room|site|group|split|fold|status|flag|{_SAMPLES}"
+    "|.* (?:no|nr|number|code)",
 }
 
 
