@@ -155,3 +155,9 @@ def test_a_header_of_numbers_never_becomes_a_series(read_text):
     with pytest.raises(InputError, match="header=1 or header=False"):
         read_text(glucose)
     assert len(read_text(glucose, header=1)) == 1
+
+
+def test_an_index_saved_twice_is_no_signal():
+    pd.DataFrame(VALUES).to_csv("once.csv")
+    pd.read_csv("once.csv").to_csv("twice.csv")
+    assert read("twice.csv").hashes == TimeSeries(VALUES).hashes

@@ -54,11 +54,17 @@ class Header:
         used = [place for place, name in enumerate(names) if name or is_filled(body[place]).any()]
         return Table.of(
             body.loc[~blank, used] if blank.any() else body[used],
-            [names[place] or f"Unnamed: {place}" for place in used],
+            [names[place] or _unnamed(place, names) for place in used],
             options,
             decimal=self.decimal,
             has_header=self.names is not None,
         )
+
+
+def _unnamed(place: int, names: list[str]) -> str:
+    """A table that pandas has saved twice already has an "Unnamed: 0"."""
+    name = f"Unnamed: {place}"
+    return f"{name}.{len(names)}" if name in names else name
 
 
 def _find_start(rows: Rows, header: int | None) -> tuple[int, bool]:
