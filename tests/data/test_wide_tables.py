@@ -161,3 +161,8 @@ def test_an_index_saved_twice_is_no_signal():
     pd.DataFrame(VALUES).to_csv("once.csv")
     pd.read_csv("once.csv").to_csv("twice.csv")
     assert read("twice.csv").hashes == TimeSeries(VALUES).hashes
+
+
+def test_a_sentinel_is_found_in_single_precision():
+    frame = pd.DataFrame([[97, -99.9, 95]], dtype=np.float32)
+    assert_array_equal(read(frame, missing=-99.9)[0][:, 0], [97, np.nan, 95])

@@ -110,7 +110,11 @@ class Table:
         """These columns as numbers, with NaN for each gap."""
         values = np.empty((len(self.frame), len(names)), order="F" if len(names) > 16 else "C")
         for place, name in enumerate(self.distinct(names)):
-            values[:, place] = numbers(self.frame[name], self.decimal, listed(self.options.missing))
+            column = self.frame[name]
+            if column.dtype == np.float32:  # once widened, its -99.9 would no longer equal the sentinel
+                values[:, place] = self.options.blank_missing(column.to_numpy())
+            else:
+                values[:, place] = numbers(column, self.decimal, listed(self.options.missing))
         values = self.options.blank_missing(values)
         if np.isinf(values).any():
             row, place = np.argwhere(np.isinf(values))[0]
