@@ -36,6 +36,20 @@ class Roster:
             self._by_order(values, name) if self._merely_counts(values.index) else self._by_id(values, name)
         )
 
+    def id_column(self, table: pd.DataFrame) -> Any:
+        """The column that holds the ids, in a table that was read without making it the index."""
+        if not table.index.equals(pd.RangeIndex(len(table))) or self.ids.equals(pd.RangeIndex(len(self.ids))):
+            return None
+        for name, column in table.items():
+            # Numbers may match the ids by chance, so they also need the name.
+            likely = self.ids.inferred_type == "string" or str(name).lower() in (
+                "id",
+                str(self.ids.name).lower(),
+            )
+            if likely and column.dtype.kind != "f" and self.ids.isin(column).all() and column.is_unique:
+                return name
+        return None
+
     def rows(self, count: int, name: str) -> Positions | slice:
         """Which of ``count`` values, in the data's order or the input's, belong to the samples."""
         if count == len(self.ids):

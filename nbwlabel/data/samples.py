@@ -189,12 +189,16 @@ class Samples(ABC):
             columns = {name: self.align(column, f"metadata {name!r}") for name, column in metadata.items()}
             return pd.DataFrame(columns, index=self.ids)
         if isinstance(metadata, pd.DataFrame | pd.Series):
-            return self._roster.align(pd.DataFrame(metadata), "metadata")
+            table = pd.DataFrame(metadata)
+            if (key := self._roster.id_column(table)) is not None:
+                table = table.set_index(key, drop=False)
+            return self._roster.align(table, "metadata")
         raise InputError(f"metadata must be a DataFrame or a dict of columns, not {type(metadata).__name__}.")
 
     def _check_features(self, features: Any) -> NDArray[np.floating]:
         if isinstance(features, pd.DataFrame):
-            features = self._roster.align(features, "features")
+            key = self._roster.id_column(features)
+            features = self._roster.align(features if key is None else features.set_index(key), "features")
         array = as_numbers(features, "features")
         if array.ndim != 2 or not array.shape[1]:
             raise InputError(f"features must have the shape (samples, dimensions), not {array.shape}.")

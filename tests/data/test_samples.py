@@ -122,3 +122,10 @@ def test_digits_are_dark_on_white():
     data, truth = datasets.digits(12)
     assert truth.tolist() == [*range(10), 0, 1]
     assert data[0].getpixel((0, 0)) == (255, 255, 255)
+
+
+@pytest.mark.parametrize(("name", "ids"), [("file", ["a.csv", "b.csv"]), ("id", [7, 9])])
+def test_a_table_with_a_column_of_the_ids_is_matched_by_it(name, ids):
+    table = pd.DataFrame({name: ids[::-1], "patient": [20, 10]})
+    data = TimeSeries([[1, 2], [3, 4]], ids=ids, metadata=table, features=table, groups="patient")
+    assert (data.groups.tolist(), data.features.tolist()) == ([10, 20], [[10], [20]])
