@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from nbwlabel.data.samples import Unreadable
 from nbwlabel.data.signals import Signals, hold
 from nbwlabel.data.tables import files as table_files
 from nbwlabel.data.tables.layout import table_signals
-from nbwlabel.data.tables.table import Table, patient_column
+from nbwlabel.data.tables.table import Table, abridged, patient_column
 from nbwlabel.data.tables.wide import stands_apart
 from nbwlabel.data.times import Times
 from nbwlabel.errors import InputError
@@ -65,9 +66,14 @@ def read_series_folder(files: list[Path], folder: Path, options: Options) -> Sig
     facts = {row: item.metadata.iloc[0].to_dict() for row, item in read.items() if item.metadata is not None}
     marks = [item.annotations.assign(row=row) for row, item in read.items() if item.annotations is not None]
     metadata = pd.DataFrame([facts.get(row, {}) for row in range(len(files))], index=range(len(files)))
+    series = [_values(item, model, rate) for item in found]
+    tables = all(file.suffix.lower() in table_files.SUFFIXES for file in files)
+    if tables and len(read) > 1 and options.channels is None:
+        model, series, constants = _without_constants(model, series)
+        metadata = metadata.assign(**constants)
     return replace(
         model,
-        packed=pack([_values(item, model, rate) for item in found], trim=False),
+        packed=pack(series, trim=False),
         ids=relative_ids(files, folder),
         metadata=metadata,
         groups=patient_column(metadata),
@@ -142,6 +148,22 @@ def _values(item: Signals | Unreadable, model: Signals, rate: float | None) -> A
     values, own, usual = item.packed.series(0), _labels(item), _labels(model)
     values = values if own == usual else values[:, [own.index(label) for label in usual]]
     return hold(values, item.rate, rate) if item.rate and rate else values
+
+
+def _without_constants(model: Signals, series: list[Any]) -> tuple[Signals, list[Any], dict[str, Any]]:
+    """As in one long table, a number that changes within no series, such as a weight, is metadata."""
+    if not model.channels or not model.units:
+        return model, series, {}
+    blank = np.full((1, len(model.channels)), np.nan)
+    arrays = [blank if isinstance(values, Unreadable) else values for values in series]
+    low, high = (np.array([end.reduce(values) for values in arrays]) for end in (np.fmin, np.fmax))
+    varies = (low < high).any(axis=0)
+    if varies.all() or not varies.any():
+        return model, series, {}
+    constants = {name: low[:, place] for place, name in enumerate(model.channels) if not varies[place]}
+    channels, units = list(compress(model.channels, varies)), list(compress(model.units, varies))
+    model = replace(model, channels=channels, units=units, notes=[f"signal: columns {abridged(channels)}"])
+    return model, [item if isinstance(item, Unreadable) else item[:, varies] for item in series], constants
 
 
 def _starts(read: dict[int, Signals], count: int) -> Times | None:

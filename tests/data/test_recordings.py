@@ -165,3 +165,15 @@ def test_a_folder_of_reports():
 def test_nothing_to_read_is_an_error(path):
     with pytest.raises(InputError, match="Check the path"):
         read(path)
+
+
+def test_a_number_that_is_fixed_in_each_file_of_a_folder_is_no_signal():
+    Path("nights").mkdir()
+    for apnea in (0, 1):
+        Path(f"nights/{apnea}.csv").write_text(f"time,hr,apnea\n0,60,{apnea}\n1,62,{apnea}\n")
+    data = read("nights")
+    assert (data.channels, data[1].tolist(), data.metadata["apnea"].tolist()) == (
+        ["hr"],
+        [[60], [62]],
+        [0, 1],
+    )
