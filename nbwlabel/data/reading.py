@@ -231,6 +231,6 @@ def _is_numeric(file: Path) -> bool:
 
 def _read_text(file: Path, encoding: str) -> str:
     try:
-        return table_files.check_not_binary(file.read_text(encoding))
+        return file.read_text(encoding)
     except UnicodeError as error:
         raise InputError(_encoding_advice(error)) from None

@@ -47,18 +47,10 @@ def load_table(file: Path, options: Options) -> Table:
     return header.table(_text_cells(iter(rows), header.first_data_row), options)
 
 
-def check_not_binary(text: str) -> str:
-    if "\0" in text:
-        raise InputError(
-            "The file holds NUL characters, so it is binary or UTF-16. For that, pass encoding=."
-        )
-    return text
-
-
 def _delimited_table(file: Path, options: Options) -> Table:
     with file.open(encoding=options.encoding) as stream:
         lines = [*stream.readlines(_HEAD_CHARACTERS), *islice(stream, 5)][:_HEAD_ROWS]
-    separator = options.separator or _find_separator(check_not_binary("".join(lines)))
+    separator = options.separator or _find_separator("".join(lines))
     with closing(_rows(file, options.encoding, separator)) as rows:
         head = list(islice(rows, len(lines)))
         header = Header.find(head, options, european=separator == ";")
