@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from nbwlabel.data.samples import Samples
 
@@ -29,15 +30,17 @@ class Matcher:
         return self._positions.get(tuple(reference))
 
     def learn(self, references: Iterable[Reference]) -> None:
-        new = dict.fromkeys(tuple(each) for each in references if self.position(each) is None)
-        for same_id in (True, False):
-            for content, name in [each for each in new if each not in self._positions]:
-                for position in positions_by_content(self._data).get(content, ()):
-                    if position not in self._references and (
-                        not same_id or str(self._data.ids[position]) == name
-                    ):
-                        self._pair((content, name), position)
-                        break
+        new: dict[str, dict[str, None]] = defaultdict(dict)
+        for content, name in references:
+            if (content, name) not in self._positions:
+                new[content][name] = None
+        for content, names in new.items():
+            twins = positions_by_content(self._data).get(content, ())
+            free = {str(self._data.ids[p]): p for p in twins if p not in self._references}
+            same_id = {name: free.pop(name) for name in names if name in free}
+            renamed = zip((name for name in names if name not in same_id), free.values(), strict=False)
+            for name, position in chain(same_id.items(), renamed):
+                self._pair((content, name), position)
 
     def _pair(self, reference: Reference, position: int) -> None:
         self._positions[tuple(reference)] = position

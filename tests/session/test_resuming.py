@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import nbwlabel as nbw
+from nbwlabel.session.matching import Matcher
 from nbwlabel.study.simulation import answer_pending
 
 
@@ -153,3 +154,14 @@ def test_identical_samples_keep_their_own_answers(open_session):
     session.answer("a", "low")
     assert given(open_session(twins("zba"))) == {"a": "low", "b": "high"}
     assert given(open_session(twins("bz"))) == {"b": "high"}
+
+
+def test_many_identical_samples_are_matched_in_one_pass(monkeypatch):
+    data = nbw.Texts(["No acute findings."] * 500, ids=[f"r{i}" for i in range(500)])
+    references = [Matcher(data).reference(position) for position in range(499, 299, -1)]
+    lookups, look_up = [], type(data.ids).__getitem__
+    monkeypatch.setattr(type(data.ids), "__getitem__", lambda *args: lookups.append(0) or look_up(*args))
+    matcher = Matcher(data)
+    matcher.learn(references)
+    assert list(map(matcher.position, references)) == list(range(499, 299, -1))
+    assert len(lookups) <= 2 * len(data)
