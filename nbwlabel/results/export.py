@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Number
 from pathlib import Path
 from typing import IO
 
@@ -56,7 +57,8 @@ def write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
 
 
 def _defuse(value: object) -> object:
-    return _FORMULA_START.sub("'", value) if isinstance(value, str) else value
+    is_text = not isinstance(value, Number) and not pd.isna(value)  # type: ignore[call-overload]
+    return _FORMULA_START.sub("'", str(value)) if is_text else value
 
 
 def _write_parquet(table: pd.DataFrame, file: IO[bytes]) -> None:

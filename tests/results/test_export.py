@@ -51,6 +51,11 @@ def test_csv_runs_no_formula_and_changes_nothing_else():
     assert ids == ["'=1+1", "{=1+1}", "'+SUM(A1)", "'-2+3", "'@x", "' =1", "a;'=1+1", *RISKY[-4:]]
 
 
+def test_csv_runs_no_formula_from_a_path():
+    result_of([Path("=1+1.png"), Path("b.png")]).save("labels.csv")
+    assert pd.read_csv("labels.csv")["id"].tolist() == ["'=1+1.png", "b.png"]
+
+
 def test_an_interrupted_save_leaves_the_old_file(monkeypatch):
     result_of(["a", "b"]).save("labels.csv")
     old = Path("labels.csv").read_bytes()
