@@ -5,7 +5,8 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Number
+from datetime import datetime, timedelta
+from numbers import Integral, Number
 from pathlib import Path
 from typing import IO
 
@@ -71,9 +72,8 @@ def _write_excel(table: pd.DataFrame, file: IO[bytes]) -> None:
         raise InputError(
             f"Excel holds {_EXCEL_MAX_ROWS:,} rows, not {len(table):,}. Save as .csv or .parquet."
         )
-    # Excel rounds long integers, such as accession numbers, and has no time zones.
-    as_text = [name for name, column in table.select_dtypes("integer").items() if _too_long(column)]
-    as_text += list(table.select_dtypes("datetimetz"))
+    exact = table.select_dtypes(exclude="floating")
+    as_text = [name for name, column in exact.items() if any(map(_excel_alters, column.dropna()))]
     with pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs={"options": {"in_memory": True}}) as writer:
         sheet = writer.book.add_worksheet("labels")
         sheet.add_write_handler(str, lambda _, *cell: sheet.write_string(*cell) if cell[2] else None)
@@ -82,5 +82,10 @@ def _write_excel(table: pd.DataFrame, file: IO[bytes]) -> None:
         )
 
 
-def _too_long(column: pd.Series) -> bool:
-    return bool((column.abs() >= _EXCEL_MAX_INTEGER).any())
+def _excel_alters(value: object) -> bool:
+    """Excel rounds long integers, such as accession numbers, and has no zones, microseconds or durations."""
+    if isinstance(value, datetime):
+        return value.tzinfo is not None or value.microsecond % 1000 > 0
+    if isinstance(value, Integral):
+        return abs(int(value)) >= _EXCEL_MAX_INTEGER
+    return isinstance(value, timedelta)

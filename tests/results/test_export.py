@@ -39,10 +39,20 @@ def test_excel_keeps_text_as_text():
     assert {cell.data_type for row in sheet for cell in row} == {"s", "n"}
 
 
-def test_excel_keeps_long_numbers_and_zoned_times_whole():
-    for ids in ([12345678901234567, 1], pd.date_range("2020-01-01", periods=2, tz="Europe/Paris")):
-        result_of(ids).save("labels.xlsx")
-        assert openpyxl.load_workbook("labels.xlsx").active["A2"].value == str(ids[0])
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [12345678901234567, 1],
+        [12345678901234567, "a"],
+        pd.Categorical([12345678901234567, 1]),
+        pd.date_range("2020-01-01", periods=2, tz="Europe/Paris"),
+        pd.date_range("2020-01-01 00:00:00.002777", periods=2),
+        pd.to_timedelta([90, 120], "s"),
+    ],
+)
+def test_excel_keeps_long_numbers_and_times_whole(ids):
+    result_of(ids).save("labels.xlsx")
+    assert openpyxl.load_workbook("labels.xlsx").active["A2"].value == str(ids[0])
 
 
 def test_csv_runs_no_formula_and_changes_nothing_else():
