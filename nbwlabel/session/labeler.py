@@ -1,5 +1,6 @@
 """From a session's answers to a `Result`, by any method."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -77,7 +78,7 @@ class Labeler:
     ) -> Result:
         spread = self.spread(answers, method, new_data)
         if new_data is not None:
-            answered = {twin: answered[p] for p in answered for twin in self._twins(p, new_data)}
+            answered = self._answered_among(new_data, answered)
             disputed = [twin for p in disputed for twin in self._twins(p, new_data) if twin not in answered]
         return Result(
             self.data if new_data is None else new_data,
@@ -130,6 +131,14 @@ class Labeler:
                 nearest[rows] = sources[closest(self.learner.coordinates(new_data)[rows], targets)]
         ids = pd.Series(self.data.ids.to_flat_index()).convert_dtypes()
         return ids.reindex(nearest).set_axis((self.data if new_data is None else new_data).ids)
+
+    def _answered_among(self, new_data: Samples, answered: Mapping[int, int]) -> dict[int, int]:
+        """The new samples that are copies of answered ones, unless those copies were answered in two ways."""
+        given = defaultdict(set)
+        for position, code in answered.items():
+            for twin in self._twins(position, new_data):
+                given[twin].add(code)
+        return {twin: min(codes) for twin, codes in given.items() if len(codes) == 1}
 
     def _twins(self, position: int, new_data: Samples) -> list[int]:
         return positions_by_content(new_data).get(self.data.content_hash(position), [])

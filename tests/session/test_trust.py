@@ -188,6 +188,13 @@ def test_predict_keeps_the_experts_answers(session, data):
     assert session.predict(data.take(np.arange(240)[::-1])).labels[answers.index].tolist() == answers.tolist()
 
 
+def test_predict_credits_the_expert_with_no_copy_that_was_answered_both_ways(open_session, data):
+    session = open_session(nbw.TimeSeries([data[0], *data]))
+    session.answer(0, "low")
+    session.answer(1, "high")
+    assert session.predict(data).asked == []
+
+
 def test_the_report_has_the_methods_and_no_sample(open_session, session, strategy, truth):
     session.rename_class("low", "<img onerror=alert(1)>")
     session.note(session.answers["id"][0], "a private note")
