@@ -157,7 +157,7 @@ def _without_constants(model: Signals, series: list[Any]) -> tuple[Signals, list
     blank = np.full((1, len(model.channels)), np.nan)
     arrays = [blank if isinstance(values, Unreadable) else values for values in series]
     low, high = (np.array([end.reduce(values) for values in arrays]) for end in (np.fmin, np.fmax))
-    varies = (low < high).any(axis=0)
+    varies = np.count_nonzero(low < high, axis=0) > 0
     if varies.all() or not varies.any():
         return model, series, {}
     constants = {name: low[:, place] for place, name in enumerate(model.channels) if not varies[place]}
