@@ -1,6 +1,8 @@
 """Recognising, checking and decoding image files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -54,17 +56,16 @@ def check_one_picture(image: Image.Image) -> None:
         raise InputError(f"The file is multi-frame ({frames} frames). Save the frames to label as images.")
 
 
-def _open(file: Path) -> Image.Image:
-    try:
-        image = Image.open(file, formats=_available_formats())
-    except UnidentifiedImageError:
-        raise InputError("The file is damaged, or not an image in a format that can be read.") from None
-    try:
+@contextmanager
+def _open(file: Path) -> Iterator[Image.Image]:
+    # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles it if it is rotated.
+    with file.open("rb") as stream:
+        try:
+            image = Image.open(stream, formats=_available_formats())
+        except UnidentifiedImageError:
+            raise InputError("The file is damaged, or not an image in a format that can be read.") from None
         check_one_picture(image)
-    except Exception:
-        image.close()
-        raise
-    return image
+        yield image
 
 
 @cache

@@ -147,3 +147,11 @@ def test_an_image_past_the_limit_is_refused(monkeypatch):
 def test_unusable_sources_are_refused(source):
     with pytest.raises(InputError):
         Images(source)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_uncompressed_grey_tiff_loads_upright(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(STORED[orientation](PICTURE)[..., 0])
+    assert_array_equal(np.asarray(saved(stored, "a.tif", exif=exif))[..., 0], PICTURE[..., 0])
