@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from nbwlabel.errors import InputError
 
@@ -24,9 +24,11 @@ def check_pixel_count(width: int, height: int) -> None:
 
 def to_rgb(image: Image.Image) -> Image.Image:
     """A new image with EXIF rotation applied, deep grey scaled and transparency flattened."""
+    white_is_zero = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0
     image = ImageOps.exif_transpose(image)
     if image.mode == "F" or image.mode.startswith("I"):
-        return from_array(np.asarray(image), deep=image.mode != "F")
+        grey = from_array(np.asarray(image), deep=image.mode != "F")
+        return ImageOps.invert(grey) if white_is_zero else grey  # Pillow inverts TIFFs of up to 8 bits only
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, _BACKDROP), image.convert("RGBA"))
     image = image if image.mode == "RGB" else image.convert("RGB")

@@ -155,3 +155,8 @@ def test_an_uncompressed_grey_tiff_loads_upright(orientation):
     exif[0x0112] = orientation
     stored = Image.fromarray(STORED[orientation](PICTURE)[..., 0])
     assert_array_equal(np.asarray(saved(stored, "a.tif", exif=exif))[..., 0], PICTURE[..., 0])
+
+
+def test_a_deep_tiff_in_which_zero_is_white_is_no_negative():
+    stored = Image.fromarray(np.array([[0, 4095]], np.uint16))
+    assert np.asarray(saved(stored, "a.tif", tiffinfo={262: 0}))[0, :, 0].tolist() == [255, 0]
