@@ -145,8 +145,7 @@ class Result:
         by_class = ", ".join(f"{name!r}: {count:,}" for name, count in zip(self.classes, counts, strict=True))
         text = f"{counts.sum():,} of {len(self.codes):,} samples labelled by {self.method} ({by_class})"
         if self._answered:
-            given = set(self._answered.values())
-            missing = [name for code, name in enumerate(self.classes) if code not in given]
+            missing = [name for name, count in zip(self.classes, counts, strict=True) if not count]
             text += f", {len(self._answered):,} of them by the expert"
             text += f"; no answer yet for {missing}" if missing else ""
         return f"<Result: {text}>"

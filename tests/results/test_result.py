@@ -58,9 +58,10 @@ def test_min_confidence_drops_only_doubtful_spread_labels(result):
 
 def test_repr_gives_counts_and_names_a_class_with_no_answer(result):
     assert repr(result) == (
-        "<Result: 3 of 5 samples labelled by model ('no': 1, 'yes': 2), 1 of them by the expert; "
-        "no answer yet for ['no']>"
+        "<Result: 3 of 5 samples labelled by model ('no': 1, 'yes': 2), 1 of them by the expert>"
     )
+    one_sided = nbw.Result(result.data, ["no", "yes"], np.eye(2)[[1] * 5], method="model", answered={3: 1})
+    assert repr(one_sided).endswith("; no answer yet for ['no']>")
 
 
 def test_confusion_plot_takes_any_class_name():
