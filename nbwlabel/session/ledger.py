@@ -5,6 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
+import pandas as pd
+
+from nbwlabel.data.alignment import shown
 from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import ABSTAIN, Label
@@ -74,9 +77,9 @@ class Ledger:
 
     def code(self, label: object) -> int:
         """The code of a class, by its name or an earlier one."""
-        key = self.history.key(label) if isinstance(label, Hashable) else None
+        key = self.history.key(label) if isinstance(label, Hashable) and label is not pd.NA else None
         if key not in self._shown:
-            raise InputError(f"{label!r} is not among the classes {self.classes}.")
+            raise InputError(f"{shown(label)} is not among the classes {self.classes}.")
         return self._shown.index(key)
 
     @contextmanager

@@ -68,6 +68,8 @@ class Store:
     """An open answer file. Processes may share the file; threads must take turns."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"path must be a file name, or {IN_MEMORY!r} to store nothing, not {path!r}.")
         self._name = os.fspath(path)
         if self._name != IN_MEMORY:
             path = Path(path).expanduser().absolute()

@@ -158,12 +158,19 @@ def test_a_simulated_expert_is_unsure_where_truth_is_missing(data, truth, strate
         ({"annotator": ""}, "annotator must be"),
         ({"truth": ["low"] * 3}, "240"),
         ({"truth": ["Low"] * 240}, "'Low' in row 0"),
+        ({"path": None}, "':memory:' to store nothing"),
         ({"path": "no/such.sqlite"}, "folder that exists"),
     ],
 )
 def test_bad_settings_name_their_cause(open_session, settings, cause):
     with pytest.raises(nbw.InputError, match=cause):
         open_session(**settings)
+
+
+@pytest.mark.parametrize("label", [None, np.nan, pd.NA, np.int64(9), ["low"]])
+def test_an_answer_that_is_no_class_is_refused(open_session, label):
+    with pytest.raises(nbw.InputError, match="is not among the classes"):
+        open_session().answer("s0-0", label)
 
 
 def test_series_sessions_never_import_torch():
