@@ -255,6 +255,8 @@ class Session(Interview):
             )
         return audit
 
-    def _encode_truth(self, truth: pd.Series) -> Codes:
+    def _encode_truth(self, truth: pd.Series) -> Codes | None:
+        if truth.isna().all():
+            return None
         renamed = {name: self._name(name) for name in self._declared}
         return encode(truth.astype(object).map(lambda name: renamed.get(name, name)), self._ledger.classes)

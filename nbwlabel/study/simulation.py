@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from nbwlabel.data.samples import Samples, check_samples
+from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import Label, classes_of
 from nbwlabel.results.result import Result
 from nbwlabel.selection.strategy import Strategy
@@ -53,6 +54,8 @@ def simulated_session(
 ) -> Session:
     """An in-memory session, answered to its end."""
     known = check_samples(data).align(truth)
+    if known.isna().all():
+        raise InputError("truth has no label for any of these samples. Check that its index holds their ids.")
     classes = classes_of(known) if classes is None else classes
     session = Session(data, classes, path=IN_MEMORY, truth=known, **settings)
     answer_pending(session, known)

@@ -147,6 +147,13 @@ def test_a_simulated_expert_is_unsure_where_truth_is_missing(data, truth, strate
     assert set() < set(result.asked) <= set(truth.index[::2])
 
 
+def test_a_truth_column_that_is_still_empty_scores_nothing(open_session, data):
+    empty = [None] * len(data)
+    assert open_session(truth=empty).truth is None
+    with pytest.raises(nbw.InputError, match="no label for any"):
+        nbw.simulate(data, empty, classes=["low", "high"])
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
