@@ -144,7 +144,8 @@ class Session(Interview):
         questions = set(chain(*self._round_positions())) - seen
         drawn = [each.positions for each in self._ledger.draws if label is not None or each.label is None]
         is_open = np.ones(len(self.data), dtype=bool)
-        is_open[list(chain(answers.labels, questions, *drawn))] = False
+        disputed = set(self._ledger.standing.disputed) - answers.reserved  # once settled, these must spread
+        is_open[list(chain(answers.labels, questions, disputed, *drawn))] = False
         if label is not None:
             is_open &= self.labeler.spread(answers, self.strategy.method).codes == self._ledger.code(label)
         free = seen | answers.reserved

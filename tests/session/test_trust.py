@@ -162,6 +162,13 @@ def test_a_second_reader_answers_the_same_samples_blind(open_session, session, s
         session.settle(disputed[0], "low")
 
 
+def test_an_audit_leaves_disputes_to_be_settled(open_session, session, strategy, truth):
+    second = open_session(strategy=strategy, annotator="second")
+    for id, label in session.answers[["id", "label"]].to_numpy()[:12]:
+        second.answer(id, "mid" if label == "low" else "low")
+    assert session.audit(150) == session.pending() == session.audit_ids
+
+
 def test_predict_labels_new_samples_and_doubts_strange_ones(session, make_pool, truth):
     new, new_truth = make_pool(seed=1)
     predicted = session.predict(new)
