@@ -172,7 +172,7 @@ class Widget:
 
     def sample(self):
         """The key of the sample in the focus view, once it can be answered."""
-        desk = self.root.locator(":scope:not(.saving) .desk[data-phase=ready]")
+        desk = self.root.locator(":scope[aria-busy=false] .desk[data-phase=ready]")
         return int(desk.get_attribute("data-sample"))
 
     def focus(self):
@@ -194,7 +194,7 @@ class Widget:
 
     def answer_all(self, answer):
         """Call ``answer(key)`` on each sample shown, up to the finish screen."""
-        settled = self.root.locator(":scope:not(.saving) :is(.desk[data-phase=ready], .finish)")
+        settled = self.root.locator(":scope[aria-busy=false] :is(.desk[data-phase=ready], .finish)")
         while (key := settled.get_attribute("data-sample")) is not None:
             answer(int(key))
 

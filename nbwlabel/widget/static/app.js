@@ -121,13 +121,13 @@ export class App {
   async #alone(method, parameters, onstored) {
     if (this.#saving) return undefined;
     const saving = (this.#saving = this.send(method, parameters, onstored));
-    this.element.classList.add("saving");
+    this.element.ariaBusy = true;
     return saving.finally(() => saving === this.#saving && this.#stopSaving());
   }
 
   #stopSaving() {
     this.#saving = null;
-    this.element.classList.remove("saving");
+    this.element.ariaBusy = false;
   }
 
   #begin() {

@@ -11,6 +11,7 @@ import { TextViewer } from "./text_viewer.js";
 const VIEWERS = { image: ImageViewer, series: SeriesViewer, text: TextViewer };
 // Nobody can see a sample and react to it this fast, so an earlier press was meant for the one before.
 const REACTION_MS = 150;
+const LATE_MS = 200;
 
 export class Desk {
   key = null;
@@ -43,7 +44,8 @@ export class Desk {
   show(key, { settling = false, ahead = [] } = {}) {
     this.settling = settling;
     if (key !== this.key) this.#load(key);
-    ahead.forEach((next) => this.app.pictures.view(next));
+    // After the next paint, which the kernel's replies would otherwise delay.
+    requestAnimationFrame(() => setTimeout(() => ahead.forEach((next) => this.app.pictures.view(next))));
     this.palette.show(settling ? undefined : this.app.answers.get(key));
     this.note.show(key);
     this.#showSaved([this.app.last, this.app.classes[this.app.last?.code]]);
@@ -70,12 +72,21 @@ export class Desk {
     const request = this.app.patiently(this.app.pictures.view(key));
     [this.key, this.#request] = [key, request];
     this.#enter("loading");
-    const picture = await request;
+    const picture = await this.#fading(request);
     if (request !== this.#request) return;
     if (picture) this.viewer.show(key, picture);
     this.element.dataset.sample = key;
     await new Promise(requestAnimationFrame);
     if (request === this.#request) this.#enter(picture ? "appearing" : "unreadable");
+  }
+
+  /** Fade the sample during a wait, but only once it proves slow, so that nothing flickers. */
+  #fading(promise) {
+    const timer = setTimeout(() => this.element.classList.add("late"), LATE_MS);
+    return promise.finally(() => {
+      clearTimeout(timer);
+      this.element.classList.remove("late");
+    });
   }
 
   #enter(phase) {
@@ -90,6 +101,6 @@ export class Desk {
     const allowed = this.#phase === "ready" || (this.#phase === "unreadable" && code === UNSURE);
     if (!allowed || (this.settling && code === UNSURE)) return;
     const key = this.key;
-    if (await this.app.answer(key, code, this.settling)) this.onanswered(key);
+    if (await this.#fading(this.app.answer(key, code, this.settling))) this.onanswered(key);
   }
 }
