@@ -1,8 +1,9 @@
 """How Adaptive's time, memory and error grow with the pool, on distinct simulated series of 140 points.
 
-python benchmarks/scale.py [SIZE ...]
+python benchmarks/scale.py [--alarms] [SIZE ...]
 
 Each size runs in a fresh process, after one that fills numba's cache. Add 1000000 for a million series.
+The series are heartbeats whose classes overlap or, with --alarms, the built-in oximeter alarms.
 """
 
 import multiprocessing
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import nbwlabel as nbw
+from nbwlabel.labeling.classes import classes_of
 from nbwlabel.session.interview import Answer
 from nbwlabel.session.session import Session
 
@@ -25,8 +27,9 @@ WAVES = np.array([[0.1, 0.5, 0.1], [0.1, -0.3, 0.1], [0.5, 0.5, 0.1], [0.1, 0.5,
 BLOCK = 10_000
 
 
-def beats(count, rng):
+def beats(count):
     """Noisy beats whose four classes overlap: a spike, and three waves whose heights depend on the class."""
+    rng = np.random.default_rng(0)
     truth = rng.choice(len(SHARES), count, p=SHARES)
     values = np.empty((count, POINTS), np.float32)
     for start in range(0, count, BLOCK):
@@ -37,14 +40,13 @@ def beats(count, rng):
         for centre, heights in zip([-0.6, 0.2, 0.6], WAVES[kinds].T, strict=True):
             block += rng.normal(heights[:, None], 0.13) * np.exp(-np.square((times - centre) / 0.12))
         values[start : start + BLOCK] = block
-    return values, truth
+    return nbw.TimeSeries(values), pd.Series(truth)
 
 
-def measure(count):
-    values, truth = beats(count, np.random.default_rng(0))
+def measure(simulator, count):
+    data, truth = simulator(count)
     start = time.perf_counter()
-    data = nbw.TimeSeries(values)
-    session = Session(data, range(len(SHARES)), path=":memory:")
+    session = Session(data, classes_of(truth), path=":memory:")
     first, waits = time.perf_counter() - start, []
     pending = session.pending()
     while pending:
@@ -68,20 +70,20 @@ def measure(count):
     )
 
 
-def in_fresh_process(count):
+def in_fresh_process(simulator, count):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(measure, count).result()
+        return pool.submit(measure, simulator, count).result()
 
 
-def main(sizes):
-    in_fresh_process(50)
+def main(simulator, sizes):
+    in_fresh_process(simulator, 200)
     print(
         "| Series | First question, s | Slowest round, s | Labels, s | Peak, GB | Wrong, % | Of unasked, % |"
     )
     print("| --- | --- | --- | --- | --- | --- | --- |")
     rows = {}
     for count in sizes:
-        rows[count] = in_fresh_process(count)
+        rows[count] = in_fresh_process(simulator, count)
         print(f"| {count:,} | " + " | ".join(f"{value:.2f}" for value in rows[count]) + " |", flush=True)
     if {10_000, 100_000} <= rows.keys():
         growth = rows[100_000]["first"] / rows[10_000]["first"]
@@ -89,4 +91,5 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or SIZES)
+    sizes = [int(word) for word in sys.argv[1:] if word != "--alarms"]
+    main(nbw.datasets.alarms if "--alarms" in sys.argv else beats, sizes or SIZES)
