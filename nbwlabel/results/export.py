@@ -58,7 +58,7 @@ def write_csv(table: pd.DataFrame, file: IO[bytes]) -> None:
 
 
 def _defuse(value: object) -> object:
-    is_text = not isinstance(value, Number) and not pd.isna(value)  # type: ignore[call-overload]
+    is_text = not isinstance(value, Number) and not pd.isna(value)
     return _FORMULA_START.sub("'", str(value)) if is_text else value
 
 

@@ -20,7 +20,8 @@ _PROGRESS_POINTS = 10
 def audit_of(ledger: Ledger, pool: int) -> Audit | None:
     """The audit as far as it has been answered; None before its first answer."""
     standing = ledger.standing
-    random, drawn_for = set(), {}
+    random: set[int] = set()
+    drawn_for: dict[int, int] = {}
     for draw in ledger.draws:
         # Any start of a random order is a random sample, but a sample skipped within it stays an unknown.
         since = {record.position for record in ledger.records if record.number > draw.number}

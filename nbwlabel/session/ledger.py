@@ -60,7 +60,8 @@ class Ledger:
             fitting = [ledger for ledger in ledgers if ledger._continued_by(classes)]
             return max(fitting, key=lambda ledger: ledger._fit(classes), default=None)
 
-        if (ledger := best(ledgers := known())) is None:
+        ledgers: list[Self] = known()
+        if (ledger := best(ledgers)) is None:
             with store.writing():  # look again, since another process may just have begun it
                 ledger = best(known()) or cls(store, store.add_task(name, classes), data)
         ledger.other_classes = next((o.classes for o in ledgers if o.records and o is not ledger), [])

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from html import escape
 from importlib.metadata import version
 from string import Template
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -39,7 +39,7 @@ $sections
 </html>
 """)
 
-Part = str | dict[str, object] | pd.DataFrame | Figure
+Part: TypeAlias = str | dict[str, object] | pd.DataFrame | Figure
 
 
 def write_report(session: "Session", records: Sequence[Record], path: PathLike) -> None:

@@ -113,9 +113,9 @@ class Session(Interview):
                 "scores needs LabelSession(..., truth=known). Without it, use audit and estimate."
             )
         codes = {method: self.result(method).codes for method in methods or self.labeler.methods}
-        if isinstance(self.strategy, Memories):
-            votes = self.labeler.spread(self._answers(), "majority").votes
-            codes = {f"seed {seed}": column for seed, column in enumerate(np.transpose(votes), 1)} | codes
+        if isinstance(plan := self.plan, MemoryPlan):
+            votes, _ = plan.votes(self._answers())
+            codes = {f"seed {seed}": column for seed, column in enumerate(votes.T, 1)} | codes
         rows = [metrics.score(self._truth, each, self._ledger.classes, positive) for each in codes.values()]
         return pd.DataFrame(rows, index=list(codes))
 
