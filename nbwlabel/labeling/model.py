@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import softmax
 
@@ -34,7 +34,7 @@ class Points:
     def __len__(self) -> int:
         return len(self.hints)
 
-    def __getitem__(self, rows: ArrayLike | slice) -> Self:
+    def __getitem__(self, rows: NDArray[np.intp] | list[int] | slice) -> Self:
         return type(self)([view[rows] for view in self.views], self.hints[rows])
 
 

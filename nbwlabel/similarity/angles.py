@@ -1,6 +1,6 @@
 """Each kind of data described from several angles, as tables with a row per sample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -41,7 +41,7 @@ class Angle(NamedTuple):
 Describe = Callable[[Rows], list[Angle]]
 
 
-class Source(Protocol):
+class Source(Hashable, Protocol):
     """A way to describe one kind of data."""
 
     def rows(self, data: Any) -> Rows:
