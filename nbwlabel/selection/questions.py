@@ -27,8 +27,9 @@ def best_first(model: Model, points: Points, copies: Floats, allowed: NDArray[np
         margins[~model.seen[scores.argmax(axis=1)]] = 0  # the hints point to a class that has no answer yet
     doubt = np.exp(-0.5 * margins / np.sqrt(variance)) + 1e-12
     order = np.argsort(-doubt * np.sqrt(variance), kind="stable")
-    for start in range(0, len(order), SHORTLIST):
-        rows = order[start : start + SHORTLIST]
+    size = min(SHORTLIST, len(order) // 2 + 1)  # never all, so that the first round varies with their order
+    for start in range(0, len(order), size):
+        rows = order[start : start + size]
         covariance = model.kernel(points[rows], points) - explained[rows] @ explained.T
         is_open = allowed[rows]
         while is_open.any():

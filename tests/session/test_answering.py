@@ -137,7 +137,7 @@ def test_threads_may_answer_at_once(open_session, truth):
 
 def test_simulation_repeats_and_leaves_generators_alone(make_pool, strategy):
     before = random.getstate(), np.random.get_state()[1].tobytes()  # noqa: NPY002
-    runs = [nbw.simulate(*make_pool(600), budget=24, strategy=strategy, random_state=s) for s in (1, 1, 2)]
+    runs = [nbw.simulate(*make_pool(), budget=24, strategy=strategy, random_state=s) for s in (1, 1, 2)]
     assert (random.getstate(), np.random.get_state()[1].tobytes()) == before  # noqa: NPY002
     assert runs[0].asked == runs[1].asked != runs[2].asked
 
