@@ -150,7 +150,10 @@ class Ledger:
 
     def _tally(self) -> None:
         codes = {key: code for code, key in enumerate(self._shown)} | {ABSTAIN: ABSTAIN}
-        self.records = [record._replace(code=codes[record.code]) for record in self._records.values()]
+        self.records = [
+            record if codes[record.code] == record.code else record._replace(code=codes[record.code])
+            for record in self._records.values()
+        ]
         self.standing = Standing(self.records)
 
     def _continued_by(self, classes: Sequence[Label]) -> bool:

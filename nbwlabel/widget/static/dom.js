@@ -28,7 +28,7 @@ export function set(element, attributes) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.entries(value).forEach((rule) => element.style.setProperty(...rule));
     else if (value == null) element.removeAttribute(name);
-    else element.setAttribute(name, value);
+    else if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
   }
   return element;
 }
@@ -37,7 +37,11 @@ export function set(element, attributes) {
 export function fill(parent, ...children) {
   const wanted = present(children);
   const now = parent.childNodes;
-  if (wanted.length === now.length && wanted.every((child, place) => child === now[place])) return;
+  // Children that stay are left alone, so that one more tab does not lay out a hundred again.
+  if ([...now].every((child, place) => child === wanted[place])) {
+    parent.append(...wanted.slice(now.length));
+    return;
+  }
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
   if (focused) focusWidget(parent);
   parent.replaceChildren(...wanted);
