@@ -207,3 +207,10 @@ def test_numeric_ids_times_and_labels_under_other_names_are_no_signal(name):
     )
     data = read(frame)
     assert (data.ids.tolist(), data.channels) == ([5, 9], ["fluid"])
+
+
+def test_a_stopwatch_is_not_taken_for_a_clock():
+    frame = pd.DataFrame({"time": [f"{n // 60}:{n % 60:02}" for n in range(90)], "spo2": np.arange(90.0)})
+    with pytest.raises(InputError, match="minutes and seconds, or hours and minutes"):
+        read(frame)
+    assert [read(frame, time_unit=unit).rate for unit in ("s", "min")] == pytest.approx([1, 1 / 60])

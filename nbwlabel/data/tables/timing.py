@@ -83,7 +83,18 @@ def _times(table: Table, timing: list[str]) -> Times:
         dates = as_text(table.frame[timing[0]]).str.strip().str.replace(r"[ T]00:00:00$", "", regex=True)
         column = (dates + " " + as_text(column).str.strip()).rename(" and ".join(timing))
     unit = options.time_unit or time_unit(timing[-1])
-    return parse_times(column, unit=unit, dayfirst=options.dayfirst, decimal=table.decimal)
+    times = parse_times(column, unit=unit, dayfirst=options.dayfirst, decimal=table.decimal)
+    if times.kind != "clock" or not sample_of(column).str.fullmatch(r"\s*\d+:\d\d\s*").all():
+        return times
+    if options.time_unit == "s":
+        return Times(times.seconds / 60, "seconds")
+    # A stopwatch starts at zero. A clock that passes zero has usually been through the hour before it.
+    if options.time_unit is None and times.seconds.min() == 0 and times.seconds.max() < 23 * 3600:
+        raise InputError(
+            f"{column.name!r} is ambiguous: its times may be minutes and seconds, or hours and minutes. "
+            "Pass time_unit='s' for the first or time_unit='min' for the second."
+        )
+    return times
 
 
 def _check_repeated_times(table: Table, timing: list[str], order: Any, clashes: Positions) -> None:
