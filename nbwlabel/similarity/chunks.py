@@ -1,5 +1,6 @@
 """Heavy work as chunks through joblib: threads on a laptop, a cluster under ``parallel_config``."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
 from functools import partial
@@ -61,7 +62,13 @@ def progress(description: str | None, total: int | None) -> Any:
     hidden = description is None or _inside_chunk.get()
     layout = "{l_bar}{bar}| {elapsed}<{remaining}" if total else "{desc}: {elapsed}"
     return tqdm(
-        desc=description, total=total, bar_format=layout, delay=QUIET_SECONDS, leave=False, disable=hidden
+        desc=description,
+        total=total,
+        bar_format=layout,
+        delay=QUIET_SECONDS,
+        leave=False,
+        disable=hidden,
+        file=sys.stdout if "ipykernel" in sys.modules else None,  # a notebook paints stderr red
     )
 
 
