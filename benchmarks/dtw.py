@@ -113,7 +113,7 @@ def report_limit(rng):
         [
             [
                 timed(arithmetic_alone, values, cells // (5 * LANES))[0],
-                timed(path_costs, series, lengths, series, lengths, 140, False)[0],
+                timed(path_costs, series, lengths, series, lengths, 140)[0],
             ]
             for _ in range(50)
         ],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product, starmap
+from itertools import product
 from math import ceil, isqrt, prod
 from typing import Any, Self
 
@@ -26,6 +26,7 @@ _LONGEST_FLOAT32_SUM = 12_000  # The two lengths together. A longer sum can drif
 _LEAST_WORK, _MOST_WORK = 2**26, 2**33  # Cells times channels in a chunk: about 5 ms to a second.
 _FEWEST_BLOCKS, _BLOCKS = 3, 64  # A job of fewer than three is over before joblib would have started.
 _BLOCK_VALUES = 2**20
+_STRIPS = 32
 
 
 def dtw_matrix(a: Any, b: Any = None, *, radius: int | None = None) -> NDArray[np.float64]:
@@ -182,8 +183,16 @@ class DtwPool:
         """From each of these series to each of ``others``, or to one another. Put the smaller pool first."""
         if others is not None:
             return self.between(np.arange(len(self)), others, np.arange(len(others)), description=description)
-        groups = self._groups(np.arange(len(self)), isqrt(self._pairs_per_block(self, len(self) ** 2 // 2)))
-        blocks = [(rows, columns) for k, rows in enumerate(groups) for columns in groups[k:]]
+        count = len(self)
+        pairs = self._pairs_per_block(self, count**2 // 2)
+        # Each strip of columns is filled down to its end of the diagonal, so narrow ones waste least.
+        width = count if pairs > count**2 // 2 else min(isqrt(pairs), ceil(count / _STRIPS))
+        order = np.argsort(self.lengths, kind="stable")
+        blocks = [
+            (rows, order[strip])
+            for strip in _split(np.arange(count), _whole_tiles(width))
+            for rows in _split(order[: strip[-1] + 1], pairs // len(strip))
+        ]
         matrix = np.empty((len(self), len(self)))
         for (rows, columns), block in zip(blocks, self._compute(blocks, self, description), strict=True):
             matrix[np.ix_(rows, columns)] = block
@@ -198,8 +207,10 @@ class DtwPool:
             return others.between(columns, self, rows, description=description).T
         pairs = self._pairs_per_block(others, len(rows) * len(columns))
         height = max(min(len(rows), isqrt(pairs), pairs // LANES), 1)
-        row_groups = [np.arange(len(rows))[start : start + height] for start in range(0, len(rows), height)]
-        places = list(product(row_groups, others._groups(columns, pairs // height)))
+        order = np.argsort(others.lengths[columns], kind="stable")
+        places = list(
+            product(_split(np.arange(len(rows)), height), _split(order, _whole_tiles(pairs // height)))
+        )
         blocks = [(rows[down], columns[across]) for down, across in places]
         matrix = np.empty((len(rows), len(columns)))
         for place, block in zip(places, self._compute(blocks, others, description), strict=True):
@@ -225,40 +236,39 @@ class DtwPool:
             )
         return work
 
-    def _groups(self, positions: Positions, size: int) -> list[Positions]:
-        """Indices into ``positions``, in groups of whole tiles of about equal length."""
-        order = np.argsort(self.lengths[positions], kind="stable")
-        size = ceil(size / LANES) * LANES
-        return [order[start : start + size] for start in range(0, len(order), size)]
-
     def _compute(
         self, blocks: list[tuple[Positions, Positions]], others: Self, description: str | None
     ) -> Iterator[NDArray[np.float64]]:
-        def pools(rows: Positions, columns: Positions) -> tuple[DtwPool, DtwPool]:
-            first = self.take(rows)
-            return first, first if others is self and columns is rows else others.take(columns)
-
-        return map_chunks(_block, starmap(pools, blocks), description=description, total=len(blocks))
+        pools = ((self.take(rows), others.take(columns)) for rows, columns in blocks)
+        return map_chunks(_block, pools, description=description, total=len(blocks))
 
 
 def _block(pools: tuple[DtwPool, DtwPool]) -> NDArray[np.float64]:
     a, b = pools
     steps = a.lengths[:, None] + b.lengths
     radius = int(steps.max()) if a.radius is None else min(a.radius, int(steps.max()))
-    costs = path_costs(a.coarse, a.lengths, b.coarse, b.lengths, radius, a is b)
-    distances = np.sqrt(np.maximum(costs, costs.T) if a is b else costs, dtype=float)
+    distances = np.sqrt(path_costs(a.coarse, a.lengths, b.coarse, b.lengths, radius), dtype=float)
     # By the triangle inequality along any path, rounding moves a distance by no more than this.
     doubt = np.sqrt(steps * a.values.shape[2]) * (a.rounding[:, None] + b.rounding)
     doubtful = (doubt > _TOLERANCE * distances) | (steps > _LONGEST_FLOAT32_SUM)
-    if a is b:
-        np.fill_diagonal(doubtful, False)
     distances /= a.scaling.gain
     for row in np.flatnonzero(doubtful.any(axis=1)):
-        columns = np.flatnonzero(doubtful[row])
-        query, series = a.scaling.exact(a.values[[row]]), a.scaling.exact(b.values[columns])
-        costs = path_costs(query, a.lengths[[row]], series, b.lengths[columns], radius, False)
+        columns, query = np.flatnonzero(doubtful[row]), a.values[[row], : a.lengths[row]]
+        if len(columns) == 1 and np.array_equal(query, b.values[columns, : b.lengths[columns[0]]]):
+            continue  # A series and itself, which would take a whole tile to find 0 again.
+        query, series = a.scaling.exact(query), a.scaling.exact(b.values[columns])
+        costs = path_costs(query, a.lengths[[row]], series, b.lengths[columns], radius)
         distances[row, columns] = np.sqrt(costs[0])
     return distances
+
+
+def _split(positions: Positions, size: int) -> list[Positions]:
+    size = max(size, 1)
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
+def _whole_tiles(columns: int) -> int:
+    return ceil(columns / LANES) * LANES
 
 
 def _as_series(values: Any) -> TimeSeries:

@@ -17,24 +17,21 @@ Floats = NDArray[np.floating]
 Lengths = NDArray[np.intp]
 
 _STRIP = 4
-_PANEL_VALUES = 2048  # Columns times channels: 128 KB of a float32 tile, well inside a level-2 cache.
+_PANEL_VALUES = 2048  # Columns times channels: up to 256 KB of a float32 tile, inside a level-2 cache.
 
 # Counting references to arrays would cost more than the work.
 _inlined = njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @njit(nogil=True, cache=True)
-def path_costs(
-    queries: Floats, heights: Lengths, series: Floats, widths: Lengths, radius: int, triangle: bool
-) -> Floats:
+def path_costs(queries: Floats, heights: Lengths, series: Floats, widths: Lengths, radius: int) -> Floats:
     """The least sum of squared differences along a warping path, for each query and each series.
 
     Both arrays are C-ordered (n, time, channels) of one dtype, and each series is read up to its length.
     A tile costs as much as its longest series, so ``series`` should be sorted by length.
-    With ``triangle``, tiles wholly below the diagonal are left at zero.
     """
     count, longest, channels = series.shape
-    costs = np.zeros((len(queries), count), series.dtype)
+    costs = np.empty((len(queries), count), series.dtype)
     tile = np.zeros((longest * channels, LANES), series.dtype)
     row = np.empty((longest, LANES), series.dtype)
     carry = np.empty((queries.shape[1] + _STRIP, LANES), series.dtype)
@@ -46,7 +43,7 @@ def path_costs(
             for channel in range(channels):
                 for j in range(width):
                     tile[j * channels + channel, lane] = series[first + lane, j, channel]
-        for q, height in enumerate(heights[: first + LANES] if triangle else heights):
+        for q, height in enumerate(heights):
             if q == 0 or height != heights[q - 1]:
                 _mark_band(height, tile_widths, radius, band)
             _fill(queries[q, :height], tile, tile_widths, radius, row, carry, band)

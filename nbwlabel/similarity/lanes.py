@@ -6,11 +6,15 @@ through a load and a store. LLVM lowers these operations to whatever the process
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+# What numba compiles for, and files its cached kernels under.
+_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+
+LANES = 32 if "+avx512f" in _FEATURES else 16
+"""At least two registers of float32, so that one can work while the other waits for a result."""
 
 _NO_NAN = ("nnan", "nsz")  # Makes a minimum one instruction on every processor.
 _FUSE = ("contract", "nsz")  # Lets a product and a sum be one instruction, and adding zero none.

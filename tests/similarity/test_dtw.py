@@ -98,8 +98,8 @@ def test_a_distance_is_the_same_in_any_block_and_either_direction(radius, monkey
 
 def test_other_threads_run_while_the_kernel_does():
     series, lengths = np.zeros((16, 4000, 1), np.float32), np.full(16, 4000)
-    path_costs(series[:1], lengths[:1], series, lengths, 0, False)
-    worker = threading.Thread(target=path_costs, args=(series, lengths, series, lengths, 4000, False))
+    path_costs(series[:1], lengths[:1], series, lengths, 0)
+    worker = threading.Thread(target=path_costs, args=(series, lengths, series, lengths, 4000))
     turns = 0
     worker.start()
     while worker.is_alive():
