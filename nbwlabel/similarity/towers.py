@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,11 +29,12 @@ def clip_image_tower(state: State, config: Config, backend: Backend) -> VisionTr
     positions = backend.keep(state["visual.positional_embedding"])
     positions[0] += backend.keep(state["visual.class_embedding"])
     last_norm = backend.norm(*_pair(state, "visual.ln_post."), _CLIP_EPS)
-    projection = backend.keep(state["visual.proj"])
+    projection, patches = backend.keep(state["visual.proj"]), state["visual.conv1.weight"]
     return VisionTransformer(
         mean=backend.keep(torch.tensor(colours.get("mean", _CLIP_MEAN))),
         std=backend.keep(torch.tensor(colours.get("std", _CLIP_STD))),
-        patches=backend.keep(state["visual.conv1.weight"]),
+        patch_side=patches.shape[-1],
+        patches=backend.exact.linear(patches.flatten(1), torch.zeros(len(patches))),
         positions=positions,
         before=backend.norm(*_pair(state, "visual.ln_pre."), _CLIP_EPS),
         blocks=[
@@ -95,15 +95,16 @@ def dino_tower(state: State, size: int, backend: Backend) -> VisionTransformer:
     learned = state["embeddings.position_embeddings"][0].float()
     grid = learned[1:].T.unflatten(1, (math.isqrt(len(learned) - 1), -1))
     grid = functional.interpolate(grid[None], size // patches.shape[-1], mode="bicubic")[0]
-    positions = torch.cat([learned[:1] + state["embeddings.cls_token"][0], grid.flatten(1).T + bias])
+    positions = torch.cat([learned[:1] + state["embeddings.cls_token"][0], grid.flatten(1).T])
     depth = sum(name.endswith(".norm1.weight") for name in state)
     return VisionTransformer(
         mean=backend.keep(torch.tensor(_IMAGENET_MEAN)),
         std=backend.keep(torch.tensor(_IMAGENET_STD)),
-        patches=backend.keep(patches),
+        patch_side=patches.shape[-1],
+        patches=backend.exact.linear(patches.flatten(1), bias),
         positions=backend.keep(positions),
         # Rounding in the first block swamps the faint tokens of a flat background, as around a scan.
-        before=_dino_block(state, "encoder.layer.0.", replace(backend, int8=False)),
+        before=_dino_block(state, "encoder.layer.0.", backend.exact),
         blocks=[_dino_block(state, f"encoder.layer.{layer}.", backend) for layer in range(1, depth)],
         after=backend.norm(*_pair(state, "layernorm."), _DINO_EPS),
     )

@@ -6,7 +6,7 @@ overwritten, the last block works out just the class token, and a CPU can multip
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from nbwlabel.errors import InputError
 Layer = Callable[[Tensor], Tensor]
 
 _ALL, _CLASS_TOKEN = slice(None), slice(1)
+_USUAL_TOKENS = 400  # in a batch, which oneDNN lays weights out for
 _OPENMP = ThreadpoolController().select(user_api="openmp")
 
 
@@ -72,6 +73,8 @@ class Backend:
     """Makes layers for one device. A layer may overwrite its input."""
 
     device: torch.device
+    onednn: bool
+    """Whether products go to oneDNN. torch's usual library runs at half its speed on recent AMD processors."""
     int8: bool
 
     @classmethod
@@ -84,7 +87,12 @@ class Backend:
                 f"torch cannot use device={device!r} on this machine. Leave it out, or pass 'cpu'."
             ) from error
         x86 = place.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-        return cls(place, int8 and x86 and torch.backends.mkldnn.is_available())
+        onednn = x86 and torch.backends.mkldnn.is_available()
+        return cls(place, onednn, int8 and onednn)
+
+    @property
+    def exact(self) -> "Backend":
+        return replace(self, int8=False)
 
     def keep(self, tensor: Tensor) -> Tensor:
         """A copy, so that the mapped weights file can leave memory."""
@@ -95,9 +103,13 @@ class Backend:
         return lambda tokens: functional.layer_norm(tokens, weight.shape, weight, bias, eps)
 
     def linear(self, weight: Tensor, bias: Tensor) -> Layer:
+        bias = self.keep(bias)
         if self.int8:
-            return Int8Linear(weight.float(), self.keep(bias))
-        weight, bias = self.keep(weight), self.keep(bias)
+            return Int8Linear(weight.float(), bias)
+        if self.onednn:
+            packed = torch.ops.mkldnn._reorder_linear_weight(weight.float(), _USUAL_TOKENS)
+            return lambda tokens: torch.ops.mkldnn._linear_pointwise(tokens, packed, bias, "none", [], "")
+        weight = self.keep(weight)
         return lambda tokens: functional.linear(tokens, weight, bias)
 
 
@@ -129,8 +141,9 @@ class VisionTransformer:
 
     mean: Tensor
     std: Tensor
-    patches: Tensor
-    """(width, 3, patch, patch)"""
+    patch_side: int
+    patches: Layer
+    """From the values of a patch, colour by colour, to its token."""
     positions: Tensor
     """(1 + patches, width), with the class token added into the first row."""
     before: Layer
@@ -139,7 +152,7 @@ class VisionTransformer:
 
     def __call__(self, pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
         """(n, size, size, 3) to (n, dimensions)."""
-        device = self.patches.device
+        device = self.positions.device
         with inference(device):
             # Floating-point products round differently for each shape, so those see one picture at a time.
             tokens = torch.cat([self._tokens(picture) for picture in torch.from_numpy(pixels).to(device)])
@@ -149,8 +162,8 @@ class VisionTransformer:
             return functional.normalize(vectors.float()).cpu().numpy()
 
     def _tokens(self, picture: Tensor) -> Tensor:
-        side = self.patches.shape[-1]
+        side = self.patch_side
         squares = ((picture / 255 - self.mean) / self.std).unfold(0, side, side).unfold(1, side, side)
         tokens = self.positions.clone()
-        tokens[1:] += squares.flatten(2).flatten(0, 1) @ self.patches.flatten(1).T
+        tokens[1:] += self.patches(squares.flatten(2).flatten(0, 1))
         return self.before(tokens[None])

@@ -81,6 +81,13 @@ def test_a_folder_gives_what_open_clip_gives(tmp_path, quick_gelu):
     np.testing.assert_allclose(class_probabilities(images, PROMPTS, clip), probabilities, atol=1e-4)
 
 
+def test_other_processors_give_the_same_in_plain_torch(folder, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "DEFAULT")
+    images = Images(noise(3, 40, 70))
+    found = Clip(folder, "cpu").load()(list(images))
+    np.testing.assert_allclose(found, open_clip_outputs(folder, images)[0], atol=1e-5)
+
+
 @pytest.mark.weights
 def test_the_default_clip_is_openais(shapes):
     vectors, probabilities = open_clip_outputs(Clip().files()[0].parent, shapes)
