@@ -74,7 +74,7 @@ def reopen(folder):
 def fill_cache(folder):
     """Random rows in place of a pass that would take minutes. Reading them back costs the same."""
     import nbwlabel as nbw
-    from nbwlabel.similarity.cache import Cache
+    from nbwlabel.cache import Cache
     from nbwlabel.similarity.embedding import embed
     from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 

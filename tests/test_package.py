@@ -11,7 +11,7 @@ import nbwlabel as nbw
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"errors"},
+    {"errors", "cache", "progress"},
     {"data", "datasets"},
     {"similarity"},
     {"labeling"},

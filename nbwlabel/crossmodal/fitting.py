@@ -15,7 +15,7 @@ from nbwlabel.data.alignment import Positions
 from nbwlabel.errors import InputError
 from nbwlabel.labeling.classes import ABSTAIN, Label
 from nbwlabel.labeling.votes import winners
-from nbwlabel.similarity.chunks import progress
+from nbwlabel.progress import progress
 
 Batches = Callable[[Positions], Tensor]
 """Gives the network's input for the samples at some positions."""

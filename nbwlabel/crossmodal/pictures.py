@@ -19,7 +19,8 @@ from nbwlabel.data.images import Images
 from nbwlabel.data.pixels import to_bytes
 from nbwlabel.data.volumes import Volumes
 from nbwlabel.errors import InputError
-from nbwlabel.similarity.chunks import map_chunks, progress
+from nbwlabel.progress import progress
+from nbwlabel.similarity.chunks import map_chunks
 from nbwlabel.similarity.embedding import embed, squash
 from nbwlabel.similarity.weights import digest
 

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 from nbwlabel.data.samples import Unreadable
 from nbwlabel.errors import InputError
+from nbwlabel.progress import progress
 
 T = TypeVar("T")
 
@@ -54,10 +55,20 @@ def read_each(read: Callable[[Path], T], files: Sequence[Path]) -> list[T | Unre
         return in_threads(attempt, files)
 
 
-def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def in_threads(work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     """For work that waits on a disk or a decoder. Ctrl-C cancels what has not begun."""
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return list(pool.map(work, items))
+    outputs = []
+    with (
+        ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool,
+        progress("Reading files", len(items)) as bar,
+    ):
+        try:
+            for output in pool.map(work, items):
+                outputs.append(output)
+                bar.update()
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return outputs
 
 
 def _is_users(name: str) -> bool:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,20 @@ from nbwlabel.data.folders import absolute, in_threads, list_files, read_each, r
 from nbwlabel.data.image_files import check_image, check_one_picture, is_image, load_image
 from nbwlabel.data.options import listed
 from nbwlabel.data.pixels import check_pixel_count, from_array, to_rgb
-from nbwlabel.data.samples import Found, Samples, as_numbers, check_sample_count, frozen, unreadable_among
+from nbwlabel.data.samples import (
+    Found,
+    Samples,
+    Unreadable,
+    as_numbers,
+    check_sample_count,
+    frozen,
+    unreadable_among,
+)
+from nbwlabel.data.stamps import remembered, sha256
 from nbwlabel.errors import InputError
+
+# Raise the number when `check_image` grows stricter, or files that passed it before will pass again.
+_CHECKED = "checked-images-1"
 
 
 class Images(Samples):
@@ -49,7 +62,7 @@ class Images(Samples):
     ) -> None:
         self._items, own_ids = _gather(source)
         on_disk = isinstance(self._items[0], Path)
-        unreadable = unreadable_among(read_each(check_image, self._items)) if on_disk else {}
+        unreadable = _unreadable(self._items) if on_disk else {}
         if tags is not None and not on_disk:
             raise InputError(
                 "tags= names fields of DICOM files, but these images are in memory. Leave it out."
@@ -93,15 +106,19 @@ class Images(Samples):
             pixels = np.atleast_3d(item).astype(item.dtype.newbyteorder("<"))
             header = f"image:{'x'.join(map(str, pixels.shape))}:{pixels.dtype.name}:"
             return hashlib.sha256(header.encode() + pixels.tobytes()).hexdigest()
-        try:
-            with item.open("rb") as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
-        except OSError as error:
-            raise self._no_longer_readable(position, error) from error
+        return self._file_hash(position).hex()
 
     def _hash_all(self) -> list[str]:
-        on_disk = isinstance(self._items[0], Path)
-        return in_threads(self.content_hash, range(len(self))) if on_disk else super()._hash_all()
+        if not isinstance(self._items[0], Path):
+            return super()._hash_all()
+        files = [self._items[row] for row in self._rows]
+        return [digest.hex() for digest in remembered("sha256", files, partial(in_threads, self._file_hash))]
+
+    def _file_hash(self, position: int) -> bytes:
+        try:
+            return sha256(self._items[self._row(position)])
+        except OSError as error:
+            raise self._no_longer_readable(position, error) from error
 
     def _no_longer_readable(self, position: int, error: Exception) -> InputError:
         return InputError(
@@ -138,6 +155,13 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
         raise InputError(f"Found no images in {folder}. Expected JPEG, PNG, TIFF, WebP, BMP, HEIC or DICOM.")
     check_sample_count(len(files))
     return files, relative_ids(files, folder)
+
+
+def _unreadable(files: list[Path]) -> dict[int, str]:
+    def check(positions: list[int]) -> list[bytes | Unreadable]:
+        return [failure or b"" for failure in read_each(check_image, [files[p] for p in positions])]
+
+    return unreadable_among(remembered(_CHECKED, files, check))
 
 
 def _read_tags(files: list[Path], keywords: list[str]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from nbwlabel.data.alignment import Positions
-from nbwlabel.similarity.chunks import progress
+from nbwlabel.progress import progress
 from nbwlabel.similarity.distances import Distance
 from nbwlabel.similarity.metrics import Distances
 

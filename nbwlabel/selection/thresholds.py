@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbwlabel.errors import InputError
+from nbwlabel.progress import progress
 from nbwlabel.selection.memory_search import MemorySearch, Partition
-from nbwlabel.similarity.chunks import progress
 
 _FULL = 0.9  # The share of the budget at which the search is content.
 _AIM = 0.96

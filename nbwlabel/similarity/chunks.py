@@ -1,21 +1,16 @@
 """Heavy work as chunks through joblib: threads on a laptop, a cluster under ``parallel_config``."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextvars import ContextVar
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from nbwlabel.progress import inside_chunk, progress
+
 Chunk = TypeVar("Chunk")
 Output = TypeVar("Output")
-
-QUIET_SECONDS = 2.0
-"""Work that is over sooner than this shows no progress bar."""
-
-_inside_chunk: ContextVar[bool] = ContextVar("inside_chunk", default=False)
 
 
 def map_chunks(
@@ -40,7 +35,7 @@ def map_chunks(
         How many chunks a generator will give.
     """
     total = len(chunks) if isinstance(chunks, Sized) else total
-    if total == 1 or _inside_chunk.get():
+    if total == 1 or inside_chunk.get():
         yield from map(function, chunks)
         return
     _, n_jobs = get_active_backend()
@@ -54,27 +49,9 @@ def map_chunks(
             yield output
 
 
-def progress(description: str | None, total: int | None) -> Any:
-    """A tqdm bar that appears only once the work proves slow, and never from inside a chunk."""
-    # The text bar also suits notebooks: a widget bar would leave its state in the saved file.
-    from tqdm import tqdm
-
-    hidden = description is None or _inside_chunk.get()
-    layout = "{l_bar}{bar}| {elapsed}<{remaining}" if total else "{desc}: {elapsed}"
-    return tqdm(
-        desc=description,
-        total=total,
-        bar_format=layout,
-        delay=QUIET_SECONDS,
-        leave=False,
-        disable=hidden,
-        file=sys.stdout if "ipykernel" in sys.modules else None,  # a notebook paints stderr red
-    )
-
-
 def _run(function: Callable[[Chunk], Output], chunk: Chunk) -> Output:
-    token = _inside_chunk.set(True)
+    token = inside_chunk.set(True)
     try:
         return function(chunk)
     finally:
-        _inside_chunk.reset(token)
+        inside_chunk.reset(token)

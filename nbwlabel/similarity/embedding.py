@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from nbwlabel.cache import Cache
 from nbwlabel.data.images import Images
 from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError
-from nbwlabel.similarity.cache import Cache
-from nbwlabel.similarity.chunks import map_chunks, progress
+from nbwlabel.progress import progress
+from nbwlabel.similarity.chunks import map_chunks
 
 Vectors = NDArray[np.float32]
 Model = Callable[[Sequence[Image.Image]], Vectors]

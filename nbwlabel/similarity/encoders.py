@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from scipy.special import softmax
 
+from nbwlabel.cache import Cache
 from nbwlabel.data.samples import Samples
 from nbwlabel.errors import InputError, check_count
-from nbwlabel.similarity.cache import Cache
 from nbwlabel.similarity.embedding import Model, Vectors, embed, squash, stack_rows
 from nbwlabel.similarity.weights import Checkpoint, Folder, digest
 

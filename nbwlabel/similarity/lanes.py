@@ -11,7 +11,8 @@ from numba import config, types
 from numba.extending import intrinsic, models, register_model
 
 # What numba compiles for, and files its cached kernels under.
-_FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = binding.get_host_cpu_features().flatten() if _CHOSEN is None else _CHOSEN
 
 LANES = 32 if "+avx512f" in _FEATURES else 16
 """At least two registers of float32, so that one can work while the other waits for a result."""

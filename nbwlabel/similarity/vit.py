@@ -74,7 +74,7 @@ class Backend:
 
     device: torch.device
     onednn: bool
-    """Whether products go to oneDNN. torch's usual library runs at half its speed on recent AMD processors."""
+    """Whether products go to oneDNN. On recent AMD processors, torch's usual library is half as fast."""
     int8: bool
 
     @classmethod

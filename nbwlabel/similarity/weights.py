@@ -1,12 +1,11 @@
 """Pretrained weights: where they are, and which they are."""
 
-import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from nbwlabel.data.stamps import remembered, sha256
 from nbwlabel.errors import InputError
-from nbwlabel.similarity.cache import Cache
 
 Folder = str | os.PathLike[str]
 
@@ -58,11 +57,4 @@ class Checkpoint:
 
 def digest(path: Path) -> str:
     """The SHA-256 of a file, which is read again only once it has changed."""
-    status, cache = path.stat(), Cache("weights")
-    key = f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    if known := cache.read([key]):
-        return known[key].hex()
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").digest()
-    cache.write({key: found})
-    return found.hex()
+    return remembered("sha256", [path], lambda new: [sha256(path) for _ in new])[0].hex()

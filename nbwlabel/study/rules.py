@@ -14,8 +14,8 @@ from nbwlabel.data.samples import Samples, check_samples
 from nbwlabel.errors import InputError, check_count
 from nbwlabel.labeling.classes import ABSTAIN, Codes, Label, check_classes, encode
 from nbwlabel.labeling.votes import snorkel_probabilities, vote_shares, winners
+from nbwlabel.progress import progress
 from nbwlabel.results.result import Result
-from nbwlabel.similarity.chunks import progress
 
 Rule = Callable[[Any], Any]
 

@@ -16,12 +16,13 @@ from nbwlabel.data.samples import Samples, check_samples
 from nbwlabel.errors import InputError, check_count
 from nbwlabel.labeling.classes import ABSTAIN, Codes, Label, check_classes, classes_of, encode
 from nbwlabel.labeling.votes import majority, snorkel_probabilities, winners
+from nbwlabel.progress import progress
 from nbwlabel.results.metrics import score
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Answers, Strategy
 from nbwlabel.session.labeler import METHODS
 from nbwlabel.session.session import Session
-from nbwlabel.similarity.chunks import map_chunks, progress
+from nbwlabel.similarity.chunks import map_chunks
 from nbwlabel.study.simulation import simulated_session
 
 Row = dict[str, Any]

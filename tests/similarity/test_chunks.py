@@ -4,7 +4,7 @@ import time
 import pytest
 from joblib import parallel_config
 
-from nbwlabel.similarity import chunks
+from nbwlabel import progress
 from nbwlabel.similarity.chunks import map_chunks
 
 
@@ -52,9 +52,9 @@ def test_an_interruption_drops_the_chunks_that_have_not_started():
 
 
 def test_a_bar_appears_only_for_slow_work(capsys, monkeypatch):
-    monkeypatch.setattr(chunks, "QUIET_SECONDS", 60)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 60)
     list(map_chunks(time.sleep, [0, 0], description="Quick"))
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr(chunks, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
     list(map_chunks(time.sleep, [0.15, 0.15], description="Slow"))
     assert "Slow" in capsys.readouterr().err

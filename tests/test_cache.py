@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
+from nbwlabel.cache import Cache
 from nbwlabel.errors import InputError
-from nbwlabel.similarity.cache import Cache
-from nbwlabel.similarity.weights import digest
 
 
 @pytest.fixture(autouse=True)
@@ -46,13 +45,3 @@ def test_a_folder_that_cannot_be_made_points_to_the_setting(folder):
     folder.write_text("a file in the way")
     with pytest.raises(InputError, match="NBWLABEL_CACHE"):
         Cache("one").read(["a"])
-
-
-def test_a_digest_follows_the_content_and_not_the_path(tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
-    first.write_bytes(b"abc")
-    second.write_bytes(b"abc")
-    assert digest(first) == digest(second) == digest(first)
-    assert digest(first).startswith("ba7816bf")
-    first.write_bytes(b"abcd")
-    assert digest(first) != digest(second)
