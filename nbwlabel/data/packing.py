@@ -1,6 +1,6 @@
 """How time series are stored: end to end in one array, with no Python object for each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -48,6 +48,14 @@ class Packed:
             target[:length] = self.points[start : start + length]
         return values
 
+    def means(self, rows: Positions) -> NDArray[np.float64]:
+        """Of each channel over these rows, and 0 for one that has no value."""
+        sums, counts = np.zeros((2, self.points.shape[1]))
+        for values in map(self.series, rows):
+            sums += np.nansum(values, axis=0, dtype=float)
+            counts += len(values) - np.isnan(values).sum(axis=0)
+        return sums / np.maximum(counts, 1)
+
 
 def pack(values: Any, *, trim: bool = True) -> Packed:
     """Store what ``TimeSeries`` takes. With ``trim``, trailing NaN is padding; without, it is a gap."""
@@ -73,21 +81,18 @@ def check_size(values: float, what: str, advice: str = "Cut long recordings into
         raise InputError(f"{what} takes {values:,.0f} values; the limit is {MAX_VALUES:,}. {advice}")
 
 
-def bridge(values: NDArray[np.floating], lengths: Positions, gappy: Positions) -> NDArray[np.floating]:
-    """Fill the gaps in the ``gappy`` rows of padded values."""
+def bridge(
+    values: NDArray[np.floating], lengths: Positions, gappy: Positions, levels: Callable[[], NDArray[Any]]
+) -> NDArray[np.floating]:
+    """Fill the gaps in the ``gappy`` rows of padded values. ``levels`` gives what fills a whole channel."""
     values = values if values.flags.writeable else values.copy()
-    lacking = np.zeros((len(values), values.shape[2]), bool)
     for row in gappy:
         for channel, trace in enumerate(values[row, : lengths[row]].T):
             gaps = np.isnan(trace)
             if gaps.all():
-                lacking[row, channel] = True
+                trace[:] = levels()[channel]
             elif gaps.any():
                 trace[gaps] = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), trace[~gaps])
-    for channel in np.flatnonzero(lacking.any(axis=0)).tolist():
-        level = 0 if lacking[:, channel].all() else np.nanmean(values[:, :, channel], dtype=np.float64)
-        for row in np.flatnonzero(lacking[:, channel]):
-            values[row, : lengths[row], channel] = level
     return values
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from nbwlabel.data.tables.layout import frame_signals
 from nbwlabel.data.times import Times
 from nbwlabel.data.windows import cut, event_spans
 from nbwlabel.errors import InputError
+
+_ALL = slice(None)
 
 
 class TimeSeries(Samples):
@@ -168,15 +171,16 @@ class TimeSeries(Samples):
             found, ids=ids, metadata=metadata, groups=groups[sources] if grouped else None, events=events
         )
 
-    def bridged(self) -> NDArray[np.floating]:
-        """All values for computing distances, of shape (n, longest, channels). It may be read-only.
+    def bridged(self, positions: Positions | slice = _ALL) -> NDArray[np.floating]:
+        """The values for computing distances, of shape (n, longest, channels). It may be read-only.
 
         A straight line bridges each gap, and a gap at an edge holds the nearest value. A channel that a
         series lacks altogether takes its mean over the pool. NaN pads the shorter series.
         """
-        values = self._packed.padded(self._rows)
-        gappy = np.flatnonzero(self._packed.gappy[self._rows])
-        return bridge(values, self.lengths, gappy) if len(gappy) else values
+        packed, rows = self._packed, self._rows[positions]
+        values, gappy = packed.padded(rows), np.flatnonzero(packed.gappy[rows])
+        means = partial(self.memo, "channel means", partial(packed.means, self._rows))
+        return bridge(values, packed.lengths[rows], gappy, means) if len(gappy) else values
 
     def content_hash(self, position: int) -> str:
         """Of ``series:<channels>:`` and the little-endian float64 values, up to the last point with one."""

@@ -13,12 +13,13 @@ from nbwlabel.labeling.classes import Label
 from nbwlabel.labeling.model import Doubles, Model, Points
 from nbwlabel.similarity.angles import Embeddings, source_for
 from nbwlabel.similarity.blas import one_blas_thread
+from nbwlabel.similarity.chunks import map_chunks
 from nbwlabel.similarity.embedding import Encoder, embed
 from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.neighbours import Floats
 from nbwlabel.similarity.views import Atlas, Views
 
-_CHUNK_SAMPLES = 4096
+_CHUNK_SAMPLES = 8192
 
 
 class Settings(Protocol):
@@ -48,7 +49,8 @@ class Learner:
         """Each sample's probability of each class; 0 for a class with no answer."""
         model, points = self.model(labels), self.points(new_data)
         starts = range(0, len(points), _CHUNK_SAMPLES)
-        probabilities = np.vstack([model.probabilities(points[s : s + _CHUNK_SAMPLES]) for s in starts])
+        chunks = [points[start : start + _CHUNK_SAMPLES] for start in starts]
+        probabilities = np.vstack(list(map_chunks(model.probabilities, chunks, description=None)))
         familiar = self._familiarity(new_data)[:, None]
         return familiar * probabilities + (1 - familiar) * model.seen / model.seen.sum()
 
@@ -57,9 +59,8 @@ class Learner:
     ) -> Doubles:
         """The chance that each likeliest class is right, allowing for the classes that have no answer."""
         unanswered = 1 - len(set(labels.values())) / len(self.classes)
-        covered = (
-            self._familiarity(new_data) * len(labels) / (len(labels) + 2)
-        )  # Laplace's rule of succession
+        succession = len(labels) / (len(labels) + 2)  # Laplace's rule
+        covered = self._familiarity(new_data) * succession
         return probabilities.max(axis=1) * (1 - unanswered * (1 - covered))
 
     def suspects(self, labels: Mapping[int, int]) -> list[tuple[int, int]]:

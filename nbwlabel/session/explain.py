@@ -8,11 +8,10 @@ from nbwlabel.data.alignment import Positions
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Answers
-from nbwlabel.session.labeler import Labeler, closest
+from nbwlabel.session.labeler import Labeler
 from nbwlabel.similarity.dtw import warping_path
-from nbwlabel.similarity.neighbours import squared_distances
+from nbwlabel.similarity.neighbours import closest, squared_distances
 
-_CHUNK = 8192
 _LONGEST_ALIGNED = 2000  # a warping path takes memory in the square of the length
 
 
@@ -61,12 +60,12 @@ class Explainer:
         if not isinstance(data, TimeSeries):
             return []
         radius = strategy.radius if isinstance(strategy, Memories) else None
-        pair = data.take([position, other])
-        step = -(-int(pair.lengths.max()) // _LONGEST_ALIGNED)
+        pair = np.array([position, other])
+        step = -(-int(data.lengths[pair].max()) // _LONGEST_ALIGNED)
         if step == 1:
             return warping_path(data, position, other, radius=radius)
         thinned = TimeSeries(
-            [values[:n:step] for values, n in zip(pair.bridged(), pair.lengths, strict=True)]
+            [values[:n:step] for values, n in zip(data.bridged(pair), data.lengths[pair], strict=True)]
         )
         path = warping_path(thinned, 0, 1, radius=radius and radius // step)
         return [(first * step, second * step) for first, second in path]
@@ -91,8 +90,7 @@ class Explainer:
             return plan.partitions[number].owners
         coordinates = self.labeler.learner.coordinates()
         sources = coordinates[sorted({*self.answers.labels, *questions})]
-        chunks = np.array_split(coordinates, len(coordinates) // _CHUNK + 1)
-        return np.concatenate([closest(chunk, sources) for chunk in chunks])
+        return closest(coordinates, np.arange(len(coordinates)), sources)
 
     def _nearest_first(self, position: int, among: Positions, method: str) -> Positions:
         if not len(among):

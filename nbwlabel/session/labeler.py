@@ -19,6 +19,8 @@ from nbwlabel.selection.learner import Learner
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Answers, Plan, Strategy
 from nbwlabel.session.matching import positions_by_content
+from nbwlabel.session.standing import Standing
+from nbwlabel.similarity.neighbours import closest
 
 METHODS = ("majority", "snorkel", "model")
 
@@ -27,6 +29,7 @@ METHODS = ("majority", "snorkel", "model")
 class Spread:
     """What a method makes of the answers, before the experts' own labels are put on top."""
 
+    method: str
     probabilities: NDArray[np.floating]
     codes: Codes
     confidence: NDArray[np.floating]
@@ -69,14 +72,9 @@ class Labeler:
         return self._by_votes(self.plan, answers, method, new_data)
 
     def result(
-        self,
-        answers: Answers,
-        method: str,
-        answered: Mapping[int, int],
-        disputed: Sequence[int],
-        new_data: Samples | None = None,
+        self, answers: Answers, standing: Standing, spread: Spread, new_data: Samples | None = None
     ) -> Result:
-        spread = self.spread(answers, method, new_data)
+        answered, disputed = standing.labels, standing.disputed
         if new_data is not None:
             answered = self._answered_among(new_data, answered)
             disputed = [twin for p in disputed for twin in self._twins(p, new_data) if twin not in answered]
@@ -84,7 +82,7 @@ class Labeler:
             self.data if new_data is None else new_data,
             self.classes,
             spread.probabilities,
-            method=method,
+            method=spread.method,
             codes=spread.codes,
             confidence=spread.confidence,
             answered=answered,
@@ -96,12 +94,11 @@ class Labeler:
     def _by_model(self, answers: Answers, new_data: Samples | None) -> Spread:
         if not answers.labels:
             count = len(self.data if new_data is None else new_data)
-            return Spread(
-                np.full((count, len(self.classes)), np.nan), np.full(count, ABSTAIN), np.zeros(count)
-            )
+            unknown = np.full((count, len(self.classes)), np.nan)
+            return Spread("model", unknown, np.full(count, ABSTAIN), np.zeros(count))
         probabilities = self.learner.probabilities(answers.labels, new_data)
         confidence = self.learner.confidence(answers.labels, probabilities, new_data)
-        return Spread(probabilities, probabilities.argmax(axis=1), confidence)
+        return Spread("model", probabilities, probabilities.argmax(axis=1), confidence)
 
     def _by_votes(self, plan: MemoryPlan, answers: Answers, method: str, new_data: Samples | None) -> Spread:
         pool_votes, pool_distances = plan.votes(answers)
@@ -116,7 +113,7 @@ class Labeler:
         # A seed cannot vouch for a new sample that lies farther from its memory than any in the pool did.
         reach = np.where(pool_votes == ABSTAIN, 0, pool_distances).max(axis=0)
         agreeing = (votes == codes[:, None]) & (distances <= reach * 1.001)
-        return Spread(probabilities, codes, agreeing.mean(axis=1), votes)
+        return Spread(method, probabilities, codes, agreeing.mean(axis=1), votes)
 
     def _nearest_answers(self, answers: Answers, spread: Spread, new_data: Samples | None) -> pd.Series:
         """For each sample, the id of the nearest answer that has its label."""
@@ -128,7 +125,7 @@ class Labeler:
                 nearest[rows] = self.plan.nearest(sources, new_data)[rows]
             else:
                 targets = self.learner.coordinates()[sources]
-                nearest[rows] = sources[closest(self.learner.coordinates(new_data)[rows], targets)]
+                nearest[rows] = sources[closest(self.learner.coordinates(new_data), rows, targets)]
         ids = pd.Series(self.data.ids.to_flat_index()).convert_dtypes()
         return ids.reindex(nearest).set_axis((self.data if new_data is None else new_data).ids)
 
@@ -142,8 +139,3 @@ class Labeler:
 
     def _twins(self, position: int, new_data: Samples) -> list[int]:
         return positions_by_content(new_data).get(self.data.content_hash(position), [])
-
-
-def closest(points: NDArray[np.floating], targets: NDArray[np.floating]) -> Codes:
-    """For each point, the row of the nearest target."""
-    return (np.square(targets).sum(axis=1) - 2 * points @ targets.T).argmin(axis=1)

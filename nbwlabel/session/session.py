@@ -1,6 +1,6 @@
 """The headless session: everything that `LabelSession` does but draw."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -12,16 +12,18 @@ import pandas as pd
 from nbwlabel.data.samples import Samples, check_samples
 from nbwlabel.errors import InputError, check_count
 from nbwlabel.labeling.classes import Codes, Label, decode, encode
-from nbwlabel.results import estimates, metrics
+from nbwlabel.results import metrics
 from nbwlabel.results.export import PathLike
 from nbwlabel.results.result import Result
 from nbwlabel.selection.audit import draw
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Strategy
-from nbwlabel.session import evidence, readers
+from nbwlabel.session import readers
+from nbwlabel.session.evidence import audit_of
 from nbwlabel.session.interview import DEFAULT_ANNOTATOR, Interview, synced
 from nbwlabel.session.labeler import Labeler
 from nbwlabel.session.matching import pool_hash
+from nbwlabel.session.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,7 +57,7 @@ class Session(Interview):
         )
         self._truth = None if truth is None else self._encode_truth(data.align(truth))
         self._labeler: Labeler | None = None
-        self._results: dict[tuple[int, str], Result] = {}
+        self._snapshot: Snapshot | None = None
         self.pending()  # the long wait belongs in the cell, where it shows progress and can be interrupted
 
     # Labels
@@ -68,7 +70,16 @@ class Session(Interview):
             self._labeler = Labeler(self.data, classes, self.strategy, plan, self.random_state)
         return self._labeler
 
+    @property
     @synced
+    def snapshot(self) -> Snapshot:
+        """What the answers so far lead to. It does not follow later ones."""
+        ledger, labeler = self._ledger, self.labeler
+        if self._snapshot is None or self._snapshot.revision != ledger.revision:
+            audit = audit_of(ledger, len(self.data))
+            self._snapshot = Snapshot(ledger.revision, labeler, self._answers(), ledger.standing, audit)
+        return self._snapshot
+
     def result(self, method: str | None = None) -> Result:
         """Labels for every sample that the answers so far speak for.
 
@@ -77,17 +88,12 @@ class Session(Interview):
         method : {"model", "majority", "snorkel"}, optional
             By default ``"model"`` for `Adaptive`, and ``"majority"`` for `Memories`, which has all three.
         """
-        key = revision, method = self._ledger.revision, method or self.strategy.method
-        if key not in self._results:
-            current = {old: result for old, result in self._results.items() if old[0] == revision}
-            self._results = current | {key: self._label(method, None)}
-        return self._results[key]
+        return self.snapshot.result(method or self.strategy.method)
 
-    @synced
     def predict(self, new_data: Samples, method: str | None = None) -> Result:
         """Label new samples with no new questions. Those unlike anything seen get low confidence."""
         self.data.check_comparable(check_samples(new_data))
-        return self._label(method or self.strategy.method, new_data)
+        return self.snapshot.predict(new_data, method or self.strategy.method)
 
     @synced
     def second_look(self) -> pd.DataFrame:
@@ -105,18 +111,19 @@ class Session(Interview):
         """The known labels, if given. They only score: no question or label depends on them."""
         return None if self._truth is None else decode(self._truth, self._ledger.classes, self.data.ids)
 
-    @synced
     def scores(self, positive: Label | None = None, methods: Sequence[str] | None = None) -> pd.DataFrame:
         """`Result.score` against ``truth``, with a row for each seed and each method."""
         if self._truth is None:
             raise InputError(
                 "scores needs LabelSession(..., truth=known). Without it, use audit and estimate."
             )
-        codes = {method: self.result(method).codes for method in methods or self.labeler.methods}
-        if isinstance(plan := self.plan, MemoryPlan):
-            votes, _ = plan.votes(self._answers())
+        snapshot = self.snapshot
+        labeler = snapshot.labeler
+        codes = {method: snapshot.result(method).codes for method in methods or labeler.methods}
+        if isinstance(labeler.plan, MemoryPlan):
+            votes, _ = labeler.plan.votes(snapshot.answers)
             codes = {f"seed {seed}": column for seed, column in enumerate(votes.T, 1)} | codes
-        rows = [metrics.score(self._truth, each, self._ledger.classes, positive) for each in codes.values()]
+        rows = [metrics.score(self._truth, each, labeler.classes, positive) for each in codes.values()]
         return pd.DataFrame(rows, index=list(codes))
 
     # The audit
@@ -128,10 +135,9 @@ class Session(Interview):
         return self._ids(self._audited)
 
     @property
-    @synced
     def audited(self) -> bool:
         """Whether an audit sample has an answer, so that there is an `estimate`."""
-        return evidence.audit_of(self._ledger, len(self.data)) is not None
+        return self.snapshot.audit is not None
 
     @synced
     def audit(self, n: int, label: Label | None = None) -> list[Hashable]:
@@ -147,7 +153,7 @@ class Session(Interview):
         disputed = set(self._ledger.standing.disputed) - answers.reserved  # once settled, these must spread
         is_open[list(chain(answers.labels, questions, disputed, *drawn))] = False
         if label is not None:
-            is_open &= self.labeler.spread(answers, self.strategy.method).codes == self._ledger.code(label)
+            is_open &= self.snapshot.spread(self.strategy.method).codes == self._ledger.code(label)
         free = seen | answers.reserved
         rng = np.random.default_rng([self.random_state, len(self._ledger.draws), *b"audit"])
         positions = draw(np.flatnonzero(is_open), n, free=free, rng=rng)
@@ -156,7 +162,6 @@ class Session(Interview):
             self._add("audit", positions, label=label, population=population, pool=pool_hash(self.data))
         return self._ids(position for position in positions if position not in free)
 
-    @synced
     def estimate(self, method: str | None = None) -> pd.DataFrame:
         """What the audit says of the labels, with exact 95% intervals.
 
@@ -166,15 +171,11 @@ class Session(Interview):
             Columns ``estimate``, ``low``, ``high`` and ``samples``. The row ``accuracy`` is for the whole
             pool; then come the precision and recall of the spread labels, class by class.
         """
-        answers = self._answers()
-        codes = self.labeler.spread(answers, method or self.strategy.method).codes
-        return estimates.estimate_table(self._audit(), codes, len(answers.labels), self._ledger.classes)
+        return self.snapshot.estimate(method or self.strategy.method)
 
-    @synced
     def progress(self, method: str | None = None) -> pd.DataFrame:
         """As answers came in: the share of labels that changed and, after an audit, the audited accuracy."""
-        audit = evidence.audit_of(self._ledger, len(self.data))
-        return evidence.progress(self.labeler, self._answers(), method or self.strategy.method, audit)
+        return self.snapshot.progress(method or self.strategy.method)
 
     def plot_progress(self, method: str | None = None) -> "Figure":
         """Draw `progress`. When both lines have levelled off, more answers will add little."""
@@ -182,19 +183,13 @@ class Session(Interview):
 
         return progress_plot(self.progress(method))
 
-    @synced
     def audited_ablation(self) -> pd.DataFrame:
         """The paper's ablation, scored on the audit, at each threshold whose memories all have answers."""
         if not isinstance(self.strategy, Memories):
             raise InputError("The ablation over thresholds needs strategy=nbw.Memories(). See progress().")
-        labelers = []
-        for threshold in sorted(self._ledger.thresholds, reverse=True):
-            with suppress(InputError):  # it was used with other settings
-                plan = replace(self.strategy, threshold=threshold).plan(
-                    self.data, self._declared, budget=None, random_state=self.random_state
-                )
-                labelers.append(replace(self.labeler, plan=plan))
-        return evidence.ablation(labelers, self._answers(), self._audit())
+        with self.lock:
+            snapshot, thresholds = self.snapshot, sorted(self._ledger.thresholds, reverse=True)
+        return snapshot.ablation(self._plans_at(thresholds, self.strategy))
 
     # A second reader
 
@@ -245,16 +240,12 @@ class Session(Interview):
             parts.append(f"no answer yet for {missing}")
         return f"<{type(self).__name__}: {', '.join(parts)}. {self.greeting}".rstrip() + ">"
 
-    def _label(self, method: str, new_data: Samples | None) -> Result:
-        standing = self._ledger.standing
-        return self.labeler.result(self._answers(), method, standing.labels, standing.disputed, new_data)
-
-    def _audit(self) -> estimates.Audit:
-        if (audit := evidence.audit_of(self._ledger, len(self.data))) is None:
-            raise InputError(
-                "No audit sample has an answer yet. Call audit(50), then answer what is pending."
-            )
-        return audit
+    def _plans_at(self, thresholds: Iterable[float], strategy: Memories) -> Iterator[MemoryPlan]:
+        for threshold in thresholds:
+            with suppress(InputError):  # it was used with other settings
+                yield replace(strategy, threshold=threshold).plan(
+                    self.data, self._declared, random_state=self.random_state
+                )
 
     def _encode_truth(self, truth: pd.Series) -> Codes | None:
         if truth.isna().all():

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+_CACHED_ROWS = 1024
+
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
     """From each point to each of the others."""
@@ -14,6 +16,13 @@ def squared_distances(points: Floats, others: Floats) -> Floats:
     right = np.column_stack([others, np.ones(len(others), others.dtype), np.vecdot(others, others)])
     squares = left @ right.T
     return np.maximum(squares, 0, out=squares)
+
+
+def closest(points: Floats, rows: NDArray[np.intp], targets: Floats) -> NDArray[np.intp]:
+    """For the points in these rows, the row of the nearest target."""
+    halves = np.vecdot(targets, targets) / 2
+    chunks = np.array_split(rows, len(rows) // _CACHED_ROWS + 1)
+    return np.concatenate([(halves - points[chunk] @ targets.T).argmin(axis=1) for chunk in chunks])
 
 
 def nearest(squares: Floats, count: int) -> tuple[NDArray[np.intp], Floats]:

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nbwlabel.widget.findings import check_not_blind, measure_of
+from nbwlabel.session.explain import Explainer
+from nbwlabel.widget.findings import measure_of, open_snapshot
 from nbwlabel.widget.state import positions
 
 if TYPE_CHECKING:
@@ -36,10 +37,10 @@ class Context:
         return explainer.questions_after(key, int(explainer.likely_codes(key)[rank]))
 
     def guess(self, key: int) -> dict[str, Any] | None:
-        explainer, method = self._session.explainer, self._session.strategy.method
-        if self._session.blind or key in explainer.answers.reserved:
+        snapshot, method = self._session.snapshot, self._session.strategy.method
+        if self._session.blind or key in snapshot.answers.reserved:
             return None
-        spread = explainer.labeler.spread(explainer.answers, method)
+        spread = snapshot.spread(method)
         code, confidence = int(spread.codes[key]), float(spread.confidence[key])
         return {"code": code, "confidence": confidence, "measure": measure_of(method)}
 
@@ -55,9 +56,8 @@ class Context:
 
     def why(self, key: int, method: str) -> dict[str, Any]:
         """A sample's label, the answers behind it and, for a series, its alignment with the nearest."""
-        with self._session.lock:
-            check_not_blind(self._session)
-            explainer, result = self._session.explainer, self._session.result(method)
+        snapshot = open_snapshot(self._session)
+        explainer, result = Explainer(snapshot.labeler, snapshot.answers), snapshot.result(method)
         labels = explainer.answers.labels
         nearest = explainer.nearest_answers(key, method)[:_SHOWN].tolist()
         voters = {} if method == "model" or key in labels else explainer.voters(key)

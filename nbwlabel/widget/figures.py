@@ -7,7 +7,7 @@ from nbwlabel.errors import InputError
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.session.session import Session
 from nbwlabel.study.ablation import ablate
-from nbwlabel.widget.findings import Findings, check_not_blind
+from nbwlabel.widget.findings import check_not_blind
 from nbwlabel.widget.pictures import data_url
 
 if TYPE_CHECKING:
@@ -30,8 +30,6 @@ class Figures:
         from nbwlabel.results.plots import audited_ablation_plot
 
         check_not_blind(self._session)
-        if "snorkel" in self._session.labeler.methods:
-            Findings(self._session).prepare("snorkel")
         ablation = self._session.audited_ablation()
         if ablation.empty:
             raise InputError("No threshold has answers for all its memories yet.")

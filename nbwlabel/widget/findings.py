@@ -15,6 +15,7 @@ from nbwlabel.results import metrics
 from nbwlabel.results.export import write_csv
 from nbwlabel.results.result import Result
 from nbwlabel.session.session import Session
+from nbwlabel.session.snapshot import Snapshot
 from nbwlabel.similarity.layout import Layout
 from nbwlabel.widget.state import positions
 
@@ -35,6 +36,13 @@ def check_not_blind(session: Session) -> None:
         raise InputError("Results stay hidden until you have answered the samples of the other reader.")
 
 
+def open_snapshot(session: Session) -> Snapshot:
+    """The session as it stands, unless this reader must not see its results."""
+    with session.lock:
+        check_not_blind(session)
+        return session.snapshot
+
+
 class Findings:
     """A session's results, as JSON."""
 
@@ -42,7 +50,7 @@ class Findings:
         self._session = session
 
     def prepare(self, method: str) -> None:
-        """Do a method's slow first steps without the lock, so that labelling can go on meanwhile."""
+        """Do a method's slow first steps in the slow lane, where they hold up no other request."""
         if method == "model":
             self._session.labeler.learner.points()
         elif method == "snorkel":
@@ -126,9 +134,7 @@ class Findings:
         return pd.DataFrame(answers.to_dict("records") + others, columns=answers.columns, dtype=object)
 
     def _result(self, method: str | None) -> Result:
-        with self._session.lock:
-            check_not_blind(self._session)
-            return self._session.result(method)
+        return open_snapshot(self._session).result(method or self._session.strategy.method)
 
     def _visible(self) -> NDArray[np.bool_]:
         """All but the audit's samples, whose labels the expert must not see."""

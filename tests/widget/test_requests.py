@@ -11,6 +11,7 @@ import pytest
 
 import nbwlabel as nbw
 from nbwlabel.data.volumes import Volumes
+from nbwlabel.session.labeler import Labeler
 from nbwlabel.widget import findings
 
 
@@ -43,6 +44,33 @@ def test_an_answer_does_not_wait_for_slow_work(alarm_session, monkeypatch):
     assert view("answer", key=alarm_session.pending()[0], code=0)["state"]["done"] == 1
     finish.set()
     assert view.replies.get(timeout=300)["request"] == "map"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("summary", {"method": "model"}),
+        ("estimate", {"method": "model"}),
+        ("scores", {"methods": ["model"]}),
+        ("why", {"method": "model", "key": 0}),
+        ("progress_plot", {}),
+    ],
+)
+def test_an_answer_does_not_wait_for_labels_to_spread(name, parameters, monkeypatch):
+    data, truth = nbw.datasets.alarms(80)
+    session = nbw.LabelSession(data, ["suppress", "keep"], budget=4, truth=truth)
+    session.audit(2)
+    answer_all(session)
+    started, finish, spread = threading.Event(), threading.Event(), Labeler.spread
+    monkeypatch.setattr(
+        Labeler, "spread", lambda *given: started.set() or (finish.wait(30) and spread(*given))
+    )
+    view = View(session)
+    view.ask(name, **parameters)
+    assert started.wait(300)
+    assert "state" in view("answer", key=1, code=0)
+    finish.set()
+    assert view.replies.get(timeout=300).keys() == {"request", "result"}
 
 
 def test_a_blind_reader_is_told_nothing_of_the_first_readers_answers(alarm_session):
