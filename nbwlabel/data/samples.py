@@ -204,7 +204,7 @@ class Samples(ABC):
             raise InputError(f"features must have the shape (samples, dimensions), not {array.shape}.")
         array = array[self._roster.rows(len(array), "features")]
         array = array if array.dtype in (np.float32, np.float64) else array.astype(float)
-        finite = np.isfinite(array).all(axis=1)
+        finite = np.isfinite([array.min(axis=1), array.max(axis=1)]).all(axis=0)  # copies no memory map
         if not finite.all():
             raise InputError(f"features has NaN or infinity in {self._name(finite.argmin())}. Give numbers.")
         return frozen(array)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from nbwlabel.data.alignment import Positions
 from nbwlabel.data.images import Images
+from nbwlabel.data.packing import check_size
 from nbwlabel.data.samples import Samples
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.errors import InputError
@@ -18,7 +19,8 @@ from nbwlabel.similarity.neighbours import Floats
 from nbwlabel.similarity.quantiles import interval_quantiles, rank_steps, ranks
 from nbwlabel.similarity.rocket import Rocket
 
-Rows = NDArray[Any]
+Rows = Any
+"""An array with a sample along its first axis, or what gives such arrays when indexed."""
 
 _FAR = 1e6
 _MOST_TERMS = 20_000
@@ -45,7 +47,7 @@ class Source(Hashable, Protocol):
     """A way to describe one kind of data."""
 
     def rows(self, data: Any) -> Rows:
-        """The raw input, with a sample along its first axis."""
+        """The raw input."""
 
     def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
         """A function, suited to some of the rows, that describes any rows and can be sent to a cluster."""
@@ -127,6 +129,23 @@ class Words:
         ]
 
 
+class _Bridged:
+    """Series that are bridged and padded a chunk at a time, so that a memory map stays on disk."""
+
+    def __init__(self, data: TimeSeries) -> None:
+        self._data, lengths = data, data.lengths
+        self.size_each = int(lengths.max()) * len(data.channels)
+        self.nbytes = len(data) * self.size_each * self[:1].itemsize
+        if lengths.min() < lengths.max():
+            check_size(len(data) * self.size_each, "Padding every series to the longest")
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def __getitem__(self, positions: Positions | slice) -> NDArray[np.floating]:
+        return self._data.bridged(positions)
+
+
 @dataclass(frozen=True)
 class Signals:
     """Series by the patterns in them, by their values in each stretch of time, and by absolute level."""
@@ -145,10 +164,10 @@ class Signals:
                 f"The session's series are at {self.rate:g} Hz, and the new ones at {data.rate:g} Hz. "
                 "Resample them to the same rate."
             )
-        return data.bridged()
+        return _Bridged(data)
 
     def fit(self, rows: Rows, some: Positions, rng: np.random.Generator) -> Describe:
-        examples = rows[some[: np.clip(_EXAMPLE_VALUES // rows[0].size, 32, 256)]]
+        examples = rows[some[: np.clip(_EXAMPLE_VALUES // rows.size_each, 32, 256)]]
         centre, spread = _centre_and_spread(examples.reshape(-1, self.channels))
 
         def prepare(rows: Rows) -> tuple[Floats, NDArray[np.intp]]:

@@ -69,7 +69,7 @@ def warping_path(data: TimeSeries, i: int, j: int, *, radius: int | None = None)
     """The points of series ``i`` and ``j`` that DTW matches, with channels scaled as for `Memories`."""
     from dtaidistance import dtw, dtw_ndim
 
-    first, second = (data.take([k]).bridged()[0] / channel_scales(data) for k in (i, j))
+    first, second = (data.bridged(np.array([k]))[0] / channel_scales(data) for k in (i, j))
     window = None if radius is None else radius + 1
     if len(data.channels) == 1:
         path = dtw.warping_path(first[:, 0], second[:, 0], window=window, use_c=True)
@@ -84,7 +84,7 @@ def channel_scales(data: TimeSeries) -> NDArray[np.float64]:
         return np.ones(1)
 
     def measure() -> NDArray[np.float64]:
-        values = _some(data.bridged()).astype(float)
+        values = data.bridged(_some(len(data), int(data.lengths.max()) * len(data.channels))).astype(float)
         spreads = np.nanstd(values - values[0, 0], axis=(0, 1))  # Exactly 0 for a constant channel.
         return np.where(spreads > 0, spreads, 1)
 
@@ -101,7 +101,8 @@ class _Scaling:
 
     @classmethod
     def suiting(cls, values: Floats, scales: ArrayLike) -> Self:
-        scales, some = np.broadcast_to(np.asarray(scales, float), values.shape[2]), _some(values)
+        scales = np.broadcast_to(np.asarray(scales, float), values.shape[2])
+        some = values[_some(len(values), values[0].size)]
         # A centre that is itself a value keeps whole numbers whole, and so exact in float32.
         centre = np.sort(some[:, 0], axis=0)[len(some) // 2].astype(float)
         _, exponent = np.frexp(np.nanmax(np.abs(some - centre) / scales))
@@ -275,6 +276,6 @@ def _as_series(values: Any) -> TimeSeries:
     return values if isinstance(values, TimeSeries) else TimeSeries(values)
 
 
-def _some(values: Floats) -> Floats:
-    """All the series, or of a big pool enough to measure it by, evenly spaced."""
-    return values[:: ceil(values.size / (16 * _BLOCK_VALUES))]
+def _some(count: int, size: int) -> slice:
+    """All of so many series of that many values or, of a big pool, enough to measure it by."""
+    return slice(None, None, ceil(count * size / (16 * _BLOCK_VALUES)))

@@ -109,7 +109,7 @@ def _complete(step: Step, rows: Rows, order: Positions, begun: list[Floats]) -> 
 
 
 def _each(function: Callable[[Rows], Any], rows: Rows, positions: Positions) -> Iterator[Any]:
-    size = int(np.clip(_CHUNK_BYTES // rows[:1].nbytes, 1, _CHUNK_SAMPLES))
+    size = int(np.clip(_CHUNK_BYTES * len(rows) // rows.nbytes, 1, _CHUNK_SAMPLES))
     starts = range(0, len(positions), size)
     chunks = (rows[positions[start : start + size]] for start in starts)
     return map_chunks(function, chunks, description="Comparing samples", total=len(starts))

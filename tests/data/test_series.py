@@ -29,7 +29,7 @@ def test_padding_and_gaps_are_found_wherever_chunks_end(seed, monkeypatch):
 
 def test_a_channel_that_one_series_lacks_is_bridged_at_the_pool_mean():
     data = TimeSeries([[[1, 90], [1, 100]], [[2, nan], [2, nan]]])
-    assert data.bridged()[1, :, 1].tolist() == [95, 95]
+    assert data.bridged()[1, :, 1].tolist() == data.bridged([1])[0, :, 1].tolist() == [95, 95]
     assert np.isnan(data[1][:, 1]).all()
 
 

@@ -1,13 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import parallel_config
 from scipy import ndimage, sparse
 from scipy.spatial.distance import cdist, pdist
 from threadpoolctl import ThreadpoolController
 
 from nbwlabel.data.series import TimeSeries
-from nbwlabel.similarity import views
+from nbwlabel.similarity import angles, views
 from nbwlabel.similarity.angles import Signals
 from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.neighbours import nearest, squared_distances
@@ -100,6 +103,25 @@ def test_views_do_not_depend_on_a_channels_unit(scale, offset):
     values = noise(40, 30, 2).astype(float)
     usual, other = atlas_of(values), atlas_of(values * [1, scale] + [0, offset])
     np.testing.assert_allclose(pdist(other.views.joint), pdist(usual.views.joint), atol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["integers", "gaps", "padding"])
+def test_a_memory_map_is_never_copied_whole(kind, monkeypatch):
+    monkeypatch.setattr(views, "FITTED_SAMPLES", 40)
+    monkeypatch.setattr(views, "_CHUNK_SAMPLES", 8)
+    monkeypatch.setattr(angles, "_EXAMPLE_VALUES", 1)
+    values = (100 * noise(1500, 4000)).astype(np.int16 if kind == "integers" else np.float64)
+    if kind != "integers":
+        values[::50, 7 if kind == "gaps" else -1] = np.nan
+    np.save("big.npy", values)
+    expected = atlas_of(values).views.joint
+    tracemalloc.start()
+    with parallel_config(n_jobs=2):
+        found = atlas_of(np.load("big.npy", mmap_mode="r")).views.joint
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < values.size * 8 * 0.75
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_the_users_blas_threads_come_back_even_if_callers_overlap():
