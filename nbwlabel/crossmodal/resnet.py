@@ -32,9 +32,8 @@ class Backbone(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         pictures = pixels.flatten(end_dim=-4) / 255
-        pictures = (pictures - pictures.new_tensor(IMAGENET_DEFAULT_MEAN)) / pictures.new_tensor(
-            IMAGENET_DEFAULT_STD
-        )
+        mean, std = pictures.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])
+        pictures = (pictures - mean) / std
         vectors = self.resnet(pictures.permute(0, 3, 1, 2)).float()
         return functional.normalize(vectors).unflatten(0, pixels.shape[:-3])
 

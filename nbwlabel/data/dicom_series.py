@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbwlabel.data.dicom import dicom_fields, is_dicom, modality_values, read_dicom
-from nbwlabel.data.folders import list_files, read_each
+from nbwlabel.data.folders import absolute, list_files, read_each
 from nbwlabel.data.pixels import check_pixel_count
 from nbwlabel.data.samples import Unreadable
 from nbwlabel.errors import InputError
@@ -46,7 +46,7 @@ class _Slice(NamedTuple):
 
 def find_series(source: str | os.PathLike[str]) -> dict[str, DicomSeries | Unreadable]:
     """Each series in and below a folder, by its folder's path and, if it has that to share, its UID."""
-    root = Path(source).expanduser().absolute()
+    root = absolute(source)
     files = [file for file in list_files(root) if is_dicom(file)]
     if not files:
         raise InputError(f"Found no DICOM files in {root}. Give a folder of CT series, or arrays.")

@@ -19,7 +19,7 @@ from nbwlabel.selection.memory_search import MemorySearch, Partition
 from nbwlabel.selection.strategy import DEFAULT_BUDGET, Answers
 from nbwlabel.selection.thresholds import Thresholds
 from nbwlabel.similarity.distances import NAMES, Distance, choose_distance, default_distance
-from nbwlabel.similarity.encoders import Clip, default_prompts
+from nbwlabel.similarity.encoders import Clip, Dino, default_prompts
 from nbwlabel.similarity.weights import Folder
 
 _COUNTS = {"seeds": (1, 1000), "global_steps": (1, 1000), "local_steps": (0, 100_000)}
@@ -138,13 +138,21 @@ class Memories:
         rows = [(f.threshold, *map(round, (f.questions, f.expected, f.least, f.most))) for f in forecasts]
         return pd.DataFrame(rows, columns=["threshold", "questions", "memories", "least", "most"])
 
+    def encoders(self) -> tuple[Clip, Dino]:
+        """For the ``"model"`` method, which shares CLIP's vectors with the distances."""
+        return Clip(self.weights, self.device, int8=False), Dino(self.weights, self.device)
+
+    def prompts_for(self, classes: Sequence[Label]) -> list[str]:
+        """For the ``"model"`` method. Those in ``prompts`` need not be one for each class."""
+        return default_prompts(classes)
+
     def _thresholds(self, data: Samples, classes: Sequence[Label], random_state: int) -> Thresholds:
         classes, random_state = check_classes(classes), check_count("random_state", random_state, least=0)
         distance = default_distance(check_samples(data)) if self.distance is None else self.distance
         for option, name in ("radius", "dtw"), ("prompts", "clip-kl"):
             if getattr(self, option) is not None and not (isinstance(distance, str) and distance == name):
                 raise InputError(f"{option} has no effect here. Leave it out, or use distance={name!r}.")
-        prompts, clip = self.prompts or default_prompts(classes), Clip(self.weights, self.device, int8=False)
+        prompts, (clip, _) = self.prompts or default_prompts(classes), self.encoders()
         distance = choose_distance(data, distance, radius=self.radius, prompts=prompts, clip=clip)
         search = MemorySearch(distance, random_state, self.global_steps, self.local_steps)
         return Thresholds(search, self.seeds, len(classes))

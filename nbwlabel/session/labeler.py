@@ -48,10 +48,8 @@ class Labeler:
 
     @cached_property
     def learner(self) -> Learner:
-        strategy = self.strategy
-        if isinstance(strategy, Memories):
-            strategy = Adaptive(weights=strategy.weights, device=strategy.device)
-        return Learner(self.data, self.classes, strategy if isinstance(strategy, Adaptive) else None)
+        settings = self.strategy if isinstance(self.strategy, Adaptive | Memories) else None
+        return Learner(self.data, self.classes, settings)
 
     @property
     def methods(self) -> list[str]:

@@ -19,7 +19,7 @@ from nbwlabel.selection.audit import draw
 from nbwlabel.selection.memories import Memories, MemoryPlan
 from nbwlabel.selection.strategy import Strategy
 from nbwlabel.session import readers
-from nbwlabel.session.evidence import audit_of
+from nbwlabel.session.audit import audit_of
 from nbwlabel.session.interview import DEFAULT_ANNOTATOR, Interview, synced
 from nbwlabel.session.labeler import Labeler
 from nbwlabel.session.matching import pool_hash

@@ -121,10 +121,8 @@ class Store:
     def _insert(self, table: str, *values: str | int) -> int:
         row = (*values, crc32("".join(map(str, values)).encode()))
         columns, slots = ", ".join(_COLUMNS[table]), ", ".join("?" * len(row))
-        return (
-            self._db.execute(f"INSERT INTO {table} ({columns}, checksum) VALUES ({slots})", row).lastrowid
-            or 0
-        )
+        cursor = self._db.execute(f"INSERT INTO {table} ({columns}, checksum) VALUES ({slots})", row)
+        return cursor.lastrowid or 0
 
     def _create(self) -> None:
         with self.writing():

@@ -58,7 +58,7 @@ def source_for(data: Samples, encoders: Sequence[Encoder]) -> Source:
     if data.features is not None:
         return OwnFeatures(data.features.shape[1])
     if isinstance(data, TimeSeries):
-        return Signals(len(data.channels), data.rate)
+        return Waveforms(len(data.channels), data.rate)
     return Embeddings(tuple(encoders)) if isinstance(data, Images) else Words()
 
 
@@ -147,7 +147,7 @@ class _Bridged:
 
 
 @dataclass(frozen=True)
-class Signals:
+class Waveforms:
     """Series by the patterns in them, by their values in each stretch of time, and by absolute level."""
 
     channels: int

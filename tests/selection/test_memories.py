@@ -4,9 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nbwlabel import InputError, Memories, TimeSeries
+from nbwlabel import InputError, Memories, TimeSeries, datasets, simulate
 from nbwlabel.labeling.classes import ABSTAIN
 from nbwlabel.selection.strategy import Answers
+from nbwlabel.similarity.encoders import Clip
 
 TWO = ["a", "b"]
 QUICK = Memories(distance="euclidean", global_steps=3, local_steps=5)
@@ -39,6 +40,21 @@ def test_adding_seeds_leaves_the_earlier_ones_alone():
     wider = replace(QUICK, threshold=plan.threshold, seeds=4).plan(cloud(), TWO)
     assert memories(plan.extended(10)) == memories(wider)
     assert memories(wider)[:3] == memories(plan)
+
+
+def test_the_model_shares_clip_with_the_distances(monkeypatch):
+    used = set()
+
+    def embed(images, encoders):
+        used.update(encoders)
+        return [np.random.default_rng(0).normal(size=(len(images), 4)).astype(np.float32) for _ in encoders]
+
+    for module in ("similarity.metrics", "similarity.angles", "selection.learner"):
+        monkeypatch.setattr(f"nbwlabel.{module}.embed", embed)
+    monkeypatch.setattr(Clip, "prompt_vectors", lambda _, prompts: np.eye(len(prompts), 4, dtype=np.float32))
+    data, truth = datasets.digits(60)
+    simulate(data, truth % 2, strategy=Memories(), budget=20, method="model")
+    assert sorted(type(encoder).__name__ for encoder in used) == ["Clip", "Dino"]
 
 
 def test_a_memory_of_several_seeds_is_asked_once(line):

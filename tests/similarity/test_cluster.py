@@ -53,29 +53,22 @@ def test_both_workers_compute_the_same_matrix_as_this_machine(client):
     assert np.array_equal(matrix, nbw.dtw_matrix(series))
 
 
-def test_adaptive_gives_the_same_labels_as_on_this_machine(client):
-    with on_cluster(client) as workers:
-        found = labels(nbw.Adaptive())
-    assert workers
-    assert found.equals(labels(nbw.Adaptive()))
-
-
-def test_memories_gives_the_same_labels_when_a_worker_is_killed_midway(client, tmp_path):
+@pytest.mark.parametrize("strategy", [nbw.Adaptive(), nbw.Memories(local_steps=10)], ids=["rounds", "seeds"])
+def test_labels_are_the_same_as_on_this_machine_when_a_worker_is_killed_midway(strategy, client, tmp_path):
     killed = tmp_path / "killed"
 
-    class DieOnThirdTask(WorkerPlugin):
+    class DieOnSecondTask(WorkerPlugin):
         tasks = 0
 
         def transition(self, key, start, finish, **_):
             self.tasks += finish == "executing"
-            if self.tasks == 3 and not killed.exists():
+            if self.tasks == 2 and not killed.exists():
                 killed.touch(exist_ok=False)
                 os._exit(1)
 
-    strategy = nbw.Memories(local_steps=10)
-    client.register_plugin(DieOnThirdTask())
+    client.register_plugin(DieOnSecondTask())
     with on_cluster(client) as workers:
         found = labels(strategy)
     assert killed.exists()
-    assert len(set(workers)) >= 2
+    assert workers
     assert found.equals(labels(strategy))

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from nbwlabel.data.series import TimeSeries
 from nbwlabel.similarity import angles, views
-from nbwlabel.similarity.angles import Signals
+from nbwlabel.similarity.angles import Waveforms
 from nbwlabel.similarity.blas import one_blas_thread
 from nbwlabel.similarity.neighbours import nearest, squared_distances
 from nbwlabel.similarity.projection import Projection
@@ -26,7 +26,7 @@ def noise(*shape, seed=0):
 
 def atlas_of(values):
     data = TimeSeries(values)
-    return Atlas(data, Signals(len(data.channels)))
+    return Atlas(data, Waveforms(len(data.channels)))
 
 
 def test_rocket_matches_plain_dilated_filters():

@@ -33,9 +33,8 @@ class Header:
             raise InputError("The file is empty. Expected a table with at least one row of data.")
         first, named = _find_start(rows, options.header)
         names = rows[first]
-        if (
-            options.channels is not None
-        ):  # unnamed columns cast doubt on the names, unless the user picks some
+        # Unnamed columns cast doubt on the names, unless the user picks some.
+        if options.channels is not None:
             names = names + [""] * (len(head[first - 1]) - len(names))
         cells = pd.Series(
             [cell for number, row in rows.items() if number >= first for cell in row], dtype="str"
