@@ -47,7 +47,8 @@ def arrange(table: Table, timing: list[str], series: Positions, values: Floats) 
     times = _times(table, timing)
     seconds = unwrapped(Times(times.seconds[order], times.kind), counts)
     if len(disordered := _disordered(seconds, counts)):
-        order, seconds = np.arange(len(series))[order], seconds.copy()
+        if isinstance(order, slice):
+            order, seconds = np.arange(len(series)), seconds.copy()
         for start, end in disordered.tolist():
             by_time = start + np.argsort(seconds[start:end])
             order[start:end], seconds[start:end] = order[by_time], seconds[by_time]
