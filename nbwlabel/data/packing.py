@@ -85,7 +85,7 @@ def bridge(
     values: NDArray[np.floating], lengths: Positions, gappy: Positions, levels: Callable[[], NDArray[Any]]
 ) -> NDArray[np.floating]:
     """Fill the gaps in the ``gappy`` rows of padded values. ``levels`` gives what fills a whole channel."""
-    values = values if values.flags.writeable else values.copy()
+    values = values if values.flags.owndata else values.copy()  # a view is of the stored points
     for row in gappy:
         for channel, trace in enumerate(values[row, : lengths[row]].T):
             gaps = np.isnan(trace)

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -31,6 +32,14 @@ def test_a_channel_that_one_series_lacks_is_bridged_at_the_pool_mean():
     data = TimeSeries([[[1, 90], [1, 100]], [[2, nan], [2, nan]]])
     assert data.bridged()[1, :, 1].tolist() == data.bridged([1])[0, :, 1].tolist() == [95, 95]
     assert np.isnan(data[1][:, 1]).all()
+
+
+def test_bridging_leaves_the_gaps_of_an_unpickled_pool():
+    data = pickle.loads(pickle.dumps(TimeSeries(np.array([[1, nan, 3], [4, 5, 6]])), protocol=4))
+    before = data.content_hash(0)
+    assert data.bridged()[0, 1, 0] == 2
+    assert np.isnan(data[0][1, 0])
+    assert data.content_hash(0) == before
 
 
 def test_edits_do_not_reach_the_data():
