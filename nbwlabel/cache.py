@@ -15,7 +15,12 @@ _BUSY_SECONDS = 60
 
 def cache_folder() -> Path:
     """The folder that ``NBWLABEL_CACHE`` names, or else the platform's cache folder for this user."""
-    return Path(os.environ.get("NBWLABEL_CACHE") or user_cache_path("nbwlabel", appauthor=False)).expanduser()
+    try:
+        return Path(
+            os.environ.get("NBWLABEL_CACHE") or user_cache_path("nbwlabel", appauthor=False)
+        ).expanduser()
+    except RuntimeError as error:
+        raise InputError("There is no home folder for the cache. Set NBWLABEL_CACHE to a folder.") from error
 
 
 class Cache:

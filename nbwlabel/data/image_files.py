@@ -1,12 +1,15 @@
 """Recognising, checking and decoding image files."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from zlib import crc32
 
-from PIL import Image, UnidentifiedImageError
+import PIL
+from PIL import Image, ImageFile, UnidentifiedImageError
 
 from nbwlabel.data import dicom
 from nbwlabel.data.pixels import check_pixel_count, to_rgb
@@ -21,6 +24,8 @@ SUFFIXES = {
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF", "AVIF", "JPEG2000", "PPM")
 # A phone's MPO file is one photo, followed by previews or depth maps.
 _JPEGS = ("JPEG", "MPO")
+# Raise it when `check_image` refuses more, or files that once passed will pass again.
+_STRICTNESS = 1
 
 
 def is_image(file: Path) -> bool:
@@ -38,6 +43,12 @@ def check_image(file: Path) -> None:
         elif image.format not in _JPEGS or not _ends_as_jpeg(file):
             image.draft(None, (1, 1))
             to_rgb(image)
+
+
+def checker() -> str:
+    """A name for all but the file that `check_image` depends on. Each environment has its own decoders."""
+    facts = _STRICTNESS, sys.prefix, PIL.__version__, ImageFile.LOAD_TRUNCATED_IMAGES
+    return f"{crc32(ascii(facts).encode()):08x}"
 
 
 def load_image(file: Path, size: int | None = None) -> Image.Image:

@@ -15,7 +15,7 @@ from PIL import Image
 from nbwlabel.data.alignment import Roster
 from nbwlabel.data.dicom import check_keywords, dicom_fields
 from nbwlabel.data.folders import absolute, in_threads, list_files, read_each, relative_ids
-from nbwlabel.data.image_files import check_image, check_one_picture, is_image, load_image
+from nbwlabel.data.image_files import check_image, check_one_picture, checker, is_image, load_image
 from nbwlabel.data.options import listed
 from nbwlabel.data.pixels import check_pixel_count, from_array, to_rgb
 from nbwlabel.data.samples import (
@@ -29,9 +29,6 @@ from nbwlabel.data.samples import (
 )
 from nbwlabel.data.stamps import remembered, sha256
 from nbwlabel.errors import InputError
-
-# Raise the number when `check_image` grows stricter, or files that passed it before will pass again.
-_CHECKED = "checked-images-1"
 
 
 class Images(Samples):
@@ -161,7 +158,7 @@ def _unreadable(files: list[Path]) -> dict[int, str]:
     def check(positions: list[int]) -> list[bytes | Unreadable]:
         return [failure or b"" for failure in read_each(check_image, [files[p] for p in positions])]
 
-    return unreadable_among(remembered(_CHECKED, files, check))
+    return unreadable_among(remembered(f"checked-{checker()}", files, check))
 
 
 def _read_tags(files: list[Path], keywords: list[str]) -> pd.DataFrame:

@@ -26,14 +26,14 @@ def remembered(
 
     Only bytes are remembered, so a failure is met again. The cache holds no file name.
     """
-    cache, stamps, known = Cache(topic), [_stamp(file) for file in files], {}
+    stamps, known = [_stamp(file) for file in files], {}
     with suppress(InputError):  # Reading files must not depend on a writable home folder.
-        known = cache.read(filter(None, stamps))
+        known = Cache(topic).read(filter(None, stamps))
     unknown = [position for position, stamp in enumerate(stamps) if stamp not in known]
     learnt = dict(zip(unknown, learn(unknown), strict=True))
     if news := {stamps[p]: fact for p, fact in learnt.items() if stamps[p] and isinstance(fact, bytes)}:
         with suppress(InputError):
-            cache.write(news)
+            Cache(topic).write(news)
     return [learnt[position] if position in learnt else known[stamp] for position, stamp in enumerate(stamps)]
 
 
@@ -54,7 +54,7 @@ def _stamp(file: Path) -> str:
             excerpt = stream.read(_EXCERPT_BYTES)
     except OSError:
         return ""
-    if time.time() - max(status.st_mtime, status.st_ctime) < SETTLING_SECONDS:
+    if any(abs(time.time() - moment) < SETTLING_SECONDS for moment in (status.st_mtime, status.st_ctime)):
         return ""
     facts = str(file), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     return hashlib.sha256(ascii(facts).encode() + excerpt).hexdigest()

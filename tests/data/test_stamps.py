@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile
 
 from nbwlabel import Images
+from nbwlabel import cache as cache_module
 from nbwlabel.data import images, stamps
 from nbwlabel.data.samples import SkippedWarning
 from nbwlabel.similarity.weights import digest
@@ -82,6 +83,31 @@ def test_a_damaged_file_is_skipped_every_time(folder):
     for _ in range(2):
         with pytest.warns(SkippedWarning):
             assert Images(folder).skipped["id"].tolist() == ["patient1.bmp"]
+
+
+def test_a_file_that_passed_a_lenient_check_is_checked_again(folder, monkeypatch):
+    (folder / "patient1.bmp").write_bytes((folder / "patient1.bmp").read_bytes()[:5000])
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    assert len(Images(folder)) == 3
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", False)
+    with pytest.warns(SkippedWarning):
+        assert len(Images(folder)) == 2
+
+
+def test_a_file_dated_in_the_future_is_remembered(folder, opened, monkeypatch):
+    monkeypatch.setattr(stamps, "SETTLING_SECONDS", 1e-9)
+    os.utime(folder / "patient0.bmp", (4e9, 4e9))
+    Images(folder), Images(folder)
+    assert len(opened) == 3
+
+
+def test_images_open_with_no_home_folder(folder, monkeypatch):
+    def homeless(*_, **__):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.delenv("NBWLABEL_CACHE")
+    monkeypatch.setattr(cache_module, "user_cache_path", homeless)
+    assert Images(folder).hashes == hashes_of(folder)
 
 
 def test_images_open_where_the_cache_cannot_be_written(folder, cache):
