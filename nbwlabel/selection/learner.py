@@ -50,7 +50,8 @@ class Learner:
         model, points = self.model(labels), self.points(new_data)
         starts = range(0, len(points), _CHUNK_SAMPLES)
         chunks = [points[start : start + _CHUNK_SAMPLES] for start in starts]
-        probabilities = np.vstack(list(map_chunks(model.probabilities, chunks, description=None)))
+        # The model holds the answers, which never go to a cluster.
+        probabilities = np.vstack(list(map_chunks(model.probabilities, chunks, description=None, local=True)))
         familiar = self._familiarity(new_data)[:, None]
         return familiar * probabilities + (1 - familiar) * model.seen / model.seen.sum()
 

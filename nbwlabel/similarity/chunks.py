@@ -19,6 +19,7 @@ def map_chunks(
     *,
     description: str | None,
     total: int | None = None,
+    local: bool = False,
 ) -> Iterator[Output]:
     """Apply ``function`` to each chunk in parallel, and yield the outputs in order.
 
@@ -33,13 +34,16 @@ def map_chunks(
         The label of the progress bar, or None where the caller has a bar of its own.
     total
         How many chunks a generator will give.
+    local
+        Whether the work must stay in this process, even under a cluster.
     """
     total = len(chunks) if isinstance(chunks, Sized) else total
     if total == 1 or inside_chunk.get():
         yield from map(function, chunks)
         return
     _, n_jobs = get_active_backend()
-    parallel = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator", batch_size=1)
+    require = "sharedmem" if local else None
+    parallel = Parallel(n_jobs or -1, prefer="threads", require=require, return_as="generator", batch_size=1)
     # joblib scatters a task's arguments over a Dask cluster, where they would die with their worker.
     # Bound into the task itself, they stay with the scheduler, which can run it again elsewhere.
     outputs = parallel(delayed(partial(_run, function, chunk))() for chunk in chunks)

@@ -7,6 +7,7 @@ from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from joblib import parallel_config
 
 import nbwlabel as nbw
+from nbwlabel.selection import learner
 from nbwlabel.similarity import dtw
 
 
@@ -72,3 +73,12 @@ def test_labels_are_the_same_as_on_this_machine_when_a_worker_is_killed_midway(s
     assert killed.exists()
     assert workers
     assert found.equals(labels(strategy))
+
+
+def test_answers_never_go_to_the_cluster(client, monkeypatch):
+    monkeypatch.setattr(learner, "_CHUNK_SAMPLES", 20)
+    session = nbw.LabelSession(nbw.datasets.alarms(80)[0], ["a", "b"], path=":memory:")
+    session.answer(0, "a")
+    with on_cluster(client) as workers:
+        assert (session.result().labels == "a").all()
+    assert not workers
