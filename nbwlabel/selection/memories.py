@@ -222,10 +222,12 @@ class MemoryPlan:
                 members |= partition.owners == index
         return self.neighbours(position, np.flatnonzero(members))
 
-    def nearest(self, positions: ArrayLike, new_data: Samples | None = None) -> Positions:
-        """For each sample, the nearest of these positions."""
+    def nearest(
+        self, positions: ArrayLike, new_data: Samples | None = None, samples: Positions | None = None
+    ) -> Positions:
+        """For each of ``samples``, or for all, the nearest of these positions."""
         positions = np.asarray(positions, np.intp)
-        return positions[self._distance(new_data).nearest(positions)[0]]
+        return positions[self._distance(new_data).nearest(positions, samples)[0]]
 
     def neighbours(self, position: int, among: ArrayLike) -> Positions:
         """The samples ``among``, the nearest to ``position`` first."""

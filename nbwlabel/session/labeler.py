@@ -118,9 +118,10 @@ class Labeler:
         nearest = np.full(len(spread.codes), -1)
         for code in set(answers.labels.values()):
             sources = np.array([position for position, given in answers.labels.items() if given == code])
-            rows = np.flatnonzero(spread.codes == code)
+            if not len(rows := np.flatnonzero(spread.codes == code)):
+                continue
             if spread.votes is not None and isinstance(self.plan, MemoryPlan):
-                nearest[rows] = self.plan.nearest(sources, new_data)[rows]
+                nearest[rows] = self.plan.nearest(sources, new_data, rows)
             else:
                 targets = self.learner.coordinates()[sources]
                 nearest[rows] = sources[closest(self.learner.coordinates(new_data), rows, targets)]

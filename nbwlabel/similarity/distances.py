@@ -29,7 +29,8 @@ from nbwlabel.similarity.metrics import (
 NAMES = {"dtw": TimeSeries, "clip": Images, "clip-kl": Images, "euclidean": Samples}
 """The built-in distances, and the data that each suits."""
 
-CACHE_BYTES = 2**29
+CACHE_BYTES = 2**31
+_USUAL_CACHE_BYTES, _USUAL_ROWS = 2**29, 1024  # Algorithm 1 comes back to about that many memories.
 _BATCH_VALUES = 2**22
 
 
@@ -140,7 +141,8 @@ class _RowCache:
     """A row of distances for each of the memories used most recently, with NaN for those not yet known."""
 
     def __init__(self, memories: int, samples: int) -> None:
-        capacity = min(memories, max(CACHE_BYTES // (8 * samples), 1))
+        wanted = max(_USUAL_CACHE_BYTES // (8 * samples), _USUAL_ROWS)
+        capacity = min(memories, wanted, max(CACHE_BYTES // (8 * samples), 1))
         # Slot 0 stands for every memory that has none. The others take up memory only once written.
         self._table = np.empty((1 + capacity, samples))
         self._table[0] = np.nan
