@@ -162,7 +162,7 @@ def widget_lap(steps, notebook):
     """From each click or key until what it asks for is on the page."""
     notebook.python(PREAMBLE)
     keys = notebook.python("", "(np.searchsorted(classes, truth) + (classes[0] != 0)).tolist()")
-    page, widget, ready = notebook.page, notebook.widget(), "[aria-busy=false] .desk[data-phase=ready]"
+    page, widget, shown = notebook.page, notebook.widget(), ".desk[data-sample]:not([data-phase=loading])"
 
     def until(selector, action, *arguments):
         start = time.perf_counter()
@@ -173,10 +173,10 @@ def widget_lap(steps, notebook):
     def press():
         page.wait_for_timeout(LOOK_MS)
         sample = widget.sample()
-        return until(f"{ready}:not([data-sample='{sample}'])", page.keyboard.press, str(keys[sample]))
+        return until(f"{shown}:not([data-sample='{sample}'])", page.keyboard.press, str(keys[sample]))
 
     cell = "\n".join([steps["Read"], steps["First question"], "session"])
-    times = {"Cell to first sample": until(ready, notebook.run, cell)}
+    times = {"Cell to first sample": until(shown, notebook.run, cell)}
     widget.focus()
     times["Slowest key press"] = max(press() for _ in range(PRESSES))
     for name, (target, outcome) in CLICKS.items():
