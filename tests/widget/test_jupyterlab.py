@@ -155,7 +155,7 @@ def test_gallery_and_map_correct_and_explain_but_hide_the_audit(notebook):
     expect(widget.root.locator(".alignment .link-line")).to_have_count(70)
 
     widget.open("Map")
-    expect(widget.root.locator(".atlas")).to_contain_text("170 samples")
+    expect(widget.root.locator(".atlas")).to_contain_text("170 of 200 samples")
 
 
 def test_accuracy_is_shown_only_after_an_audit(notebook):

@@ -41,7 +41,8 @@ class SampleMap {
     };
     const stage = h("div.stage", listeners, this.#canvas);
     this.zoom = new Zoom(stage, () => this.#draw());
-    const about = `${number(points.keys.length)} samples. Alike ones lie together, and ringed ones were answered.`;
+    const share = points.keys.length < app.state.size ? ` of ${number(app.state.size)}` : "";
+    const about = `${number(points.keys.length)}${share} samples. Alike ones lie together, and ringed ones were answered.`;
     const toolbar = h("div.toolbar", {}, h("span.muted", {}, about), h("span.tools", {}, this.zoom.element));
     const legend = h(
       "div.legend",
