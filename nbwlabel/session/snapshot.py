@@ -13,6 +13,7 @@ from nbwlabel.results.estimates import Audit, Estimate, accuracy, estimate_table
 from nbwlabel.results.result import Result
 from nbwlabel.selection.memories import MemoryPlan
 from nbwlabel.selection.strategy import Answers
+from nbwlabel.session.explain import Explainer
 from nbwlabel.session.labeler import Labeler, Spread
 from nbwlabel.session.standing import Standing
 
@@ -30,6 +31,10 @@ class Snapshot:
     audit: Audit | None
     _spreads: dict[str, Spread] = field(default_factory=dict, init=False)
     _results: dict[str, Result] = field(default_factory=dict, init=False)
+
+    @property
+    def explainer(self) -> Explainer:
+        return Explainer(self.labeler, self.answers)
 
     def spread(self, method: str) -> Spread:
         if method not in self._spreads:

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nbwlabel.session.explain import Explainer
 from nbwlabel.widget.findings import measure_of, open_snapshot
 from nbwlabel.widget.state import positions
 
@@ -57,7 +56,7 @@ class Context:
     def why(self, key: int, method: str) -> dict[str, Any]:
         """A sample's label, the answers behind it and, for a series, its alignment with the nearest."""
         snapshot = open_snapshot(self._session)
-        explainer, result = Explainer(snapshot.labeler, snapshot.answers), snapshot.result(method)
+        explainer, result = snapshot.explainer, snapshot.result(method)
         labels = explainer.answers.labels
         nearest = explainer.nearest_answers(key, method)[:_SHOWN].tolist()
         voters = {} if method == "model" or key in labels else explainer.voters(key)

@@ -65,10 +65,9 @@ class LabelSession(Session):
         return LabelWidget(self)
 
     @property
-    @synced
     def explainer(self) -> Explainer:
         """What the answers so far speak for, by position. It does not follow later answers."""
-        return Explainer(self.labeler, self._answers())
+        return self.snapshot.explainer
 
     @property
     @synced
