@@ -54,8 +54,14 @@ def test_both_workers_compute_the_same_matrix_as_this_machine(client):
     assert np.array_equal(matrix, nbw.dtw_matrix(series))
 
 
-@pytest.mark.parametrize("strategy", [nbw.Adaptive(), nbw.Memories(local_steps=10)], ids=["rounds", "seeds"])
-def test_labels_are_the_same_as_on_this_machine_when_a_worker_is_killed_midway(strategy, client, tmp_path):
+@pytest.mark.parametrize(
+    ("strategy", "fewest_workers"),
+    [(nbw.Adaptive(), 1), (nbw.Memories(local_steps=10), 2)],
+    ids=["rounds", "seeds"],
+)
+def test_labels_are_the_same_as_on_this_machine_when_a_worker_is_killed_midway(
+    strategy, fewest_workers, client, tmp_path
+):
     killed = tmp_path / "killed"
 
     class DieOnSecondTask(WorkerPlugin):
@@ -71,7 +77,7 @@ def test_labels_are_the_same_as_on_this_machine_when_a_worker_is_killed_midway(s
     with on_cluster(client) as workers:
         found = labels(strategy)
     assert killed.exists()
-    assert workers
+    assert len(set(workers)) >= fewest_workers
     assert found.equals(labels(strategy))
 
 
